@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(pgwhatif VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PGWHATIF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PGWHATIF_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Fused multiply-add would make a seed's result depend on the processor.
+add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-semantic-interposition)
+if(PGWHATIF_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+# For code outside the simulation loop, which then builds in half the time.
+set(PGWHATIF_LIGHT_OPTIMISATION $<$<CONFIG:Release>:-O1>)
+
+add_subdirectory(lib)
+if(EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()
+if(PGWHATIF_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,26 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(Eigen3 REQUIRED CONFIG)
+find_package(fmt REQUIRED CONFIG)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(nlohmann_json REQUIRED CONFIG)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED CONFIG)
+find_library(PG_QUERY_LIBRARY pg_query REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(pgwhatif STATIC ${sources})
+add_library(pgwhatif::pgwhatif ALIAS pgwhatif)
+target_compile_features(pgwhatif PUBLIC cxx_std_20)
+target_include_directories(pgwhatif PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+
+# What the library's own sources, the command, the bindings and the tests compile against.
+add_library(pgwhatif_internals INTERFACE)
+target_include_directories(pgwhatif_internals INTERFACE src)
+target_link_libraries(
+  pgwhatif_internals
+  INTERFACE Boost::headers Eigen3::Eigen fmt::fmt HDF5::HDF5 nlohmann_json::nlohmann_json
+            Threads::Threads tomlplusplus::tomlplusplus ${PG_QUERY_LIBRARY})
+target_link_libraries(pgwhatif PRIVATE pgwhatif_internals)
+
+list(FILTER sources INCLUDE REGEX "/src/(scenario|results|importers|studies)/")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${PGWHATIF_LIGHT_OPTIMISATION}")

@@ -1,0 +1,66 @@
+// [host], [host.cpu] and [host.kernel].
+#pragma once
+
+#include <string>
+
+#include "pgwhatif/options/storage.hpp"
+#include "pgwhatif/units.hpp"
+
+namespace pgwhatif {
+
+/// CPU time of each step on a core of speed 1. A page is 8 KiB.
+struct CpuCosts {
+  double speed = 1;     ///< Every cost is divided by this.
+  double jitter = 0.3;  ///< Log-normal sigma of a slice of CPU time; the mean is kept.
+
+  Duration context_switch{5'000};  ///< Each wake-up from a wait.
+  Duration statement{18'000};      ///< Protocol, snapshot, executor start and end.
+  Duration plan_read{25'000};      ///< Parsing and planning a query, under the simple protocol.
+  Duration plan_write{35'000};     ///< The same for a statement that changes rows.
+  Duration commit{10'000};         ///< Ending a transaction that wrote.
+  Duration buffer_hit{500};
+  Duration row_read{100};
+  Duration row_write{4'000};
+  Duration index_insert{2'000};
+
+  Duration page_read{3'000};       ///< Copy from the page cache and checksum.
+  Duration page_write{6'000};      ///< Checksum and copy to the page cache.
+  Duration wal_page{4'000};        ///< CRC and two copies of a page of WAL.
+  Duration device_request{5'000};  ///< Block layer, driver and interrupt.
+  Duration device_page{1'000};     ///< Each page moved to or from a device.
+
+  Duration compress_pglz{60'000};  ///< One full-page image.
+  Duration compress_lz4{8'000};
+  Duration compress_zstd{30'000};
+
+  Duration vacuum_row{30};          ///< Each row version on a scanned heap page.
+  Duration vacuum_index_entry{20};  ///< Each index entry checked against the dead rows.
+  Duration vacuum_page{8'000};      ///< Each page pruned, frozen or cleaned.
+
+  Duration decode_record{1'000};  ///< Each WAL record read by logical decoding.
+  Duration decode_change{8'000};  ///< Each row change sent to the consumer.
+  Duration decode_page{4'000};    ///< Each page of WAL that it reads.
+};
+
+/// Linux's `vm.dirty_*` settings. A size, when not zero, replaces its ratio.
+struct KernelOptions {
+  double dirty_background_ratio = 10;
+  double dirty_ratio = 20;
+  Bytes dirty_background_bytes{};
+  Bytes dirty_bytes{};
+  Duration dirty_expire = std::chrono::seconds(30);
+  Duration dirty_writeback = std::chrono::seconds(5);
+};
+
+struct HostOptions {
+  std::string instance{};
+  int vcpus = 4;
+  Bytes memory = gibibytes(16);
+  Bytes reserved_memory{};                 ///< Taken by the system and other programs.
+  Bytes backend_memory = kibibytes(1600);  ///< Private memory of a connection, less page tables.
+  RateLimits network_storage{};            ///< The instance's own limits on attached volumes.
+  CpuCosts cpu{};
+  KernelOptions kernel{};
+};
+
+}  // namespace pgwhatif

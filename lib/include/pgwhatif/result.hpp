@@ -1,0 +1,199 @@
+// What a run found. Members have the names of the JSON keys; docs/results.md explains each.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgwhatif/scenario.hpp"
+
+namespace pgwhatif {
+
+struct LatencySummary {
+  double mean = 0;
+  double p50 = 0;
+  double p90 = 0;
+  double p95 = 0;
+  double p99 = 0;
+  double p99_9 = 0;  ///< "p99.9" in JSON.
+  double max = 0;
+};
+
+struct LatencyHistogram {
+  std::vector<double> lower_ms{};
+  std::vector<double> upper_ms{};
+  std::vector<std::int64_t> count{};
+};
+
+struct TransactionResult {
+  std::string name{};
+  double tps = 0;
+  LatencySummary latency_ms{};
+};
+
+struct PerTransaction {
+  double device_reads = 0;
+  double device_writes = 0;  ///< On the data device, with WAL's if it lives there.
+  double wal_bytes = 0;
+  double wal_records = 0;
+  double full_page_images = 0;
+  double buffer_reads = 0;  ///< Pages missing from shared buffers.
+  double cpu_ms = 0;        ///< Of the whole host.
+};
+
+struct CacheResult {
+  double shared_buffers_hit_ratio = 0;
+  double page_cache_hit_ratio = 0;
+  double page_cache_bytes = 0;
+  double dataset_bytes = 0;
+};
+
+struct WalResult {
+  double bytes = 0;
+  double flushes = 0;
+  double flush_ms = 0;  ///< Mean time of one write and sync.
+  double segments_created = 0;
+  double peak_size_bytes = 0;  ///< Of pg_wal.
+};
+
+struct IoLoad {
+  double iops = 0;
+  double bytes_per_s = 0;
+  double queue_depth = 0;
+  double latency_ms = 0;
+};
+
+struct DeviceResult {
+  std::string name{};  ///< "data" or "wal".
+  IoLoad reads{};
+  IoLoad writes{};
+  std::map<std::string, IoLoad> by_cause{};
+  /// When credits ran out, or would at this load, counted from the start of the run.
+  std::optional<double> burst_ends_s{};
+};
+
+struct Limit {
+  std::string name{};                   ///< Such as "data IOPS".
+  std::string key{};                    ///< The scenario key that relaxes it.
+  double time_share = 0;                ///< Of a transaction, or of the timed job.
+  std::optional<double> utilisation{};  ///< For limits that have a capacity.
+};
+
+struct Bottleneck {
+  std::string limit{};
+  std::string next{};
+  std::string summary{};
+  std::vector<Limit> limits{};  ///< Most binding first.
+};
+
+struct CheckpointResult {
+  std::string cause{};  ///< "time" or "wal".
+  double start_s = 0;
+  double buffers = 0;
+  double write_s = 0;
+  double sync_s = 0;
+  bool finished = false;
+};
+
+struct VacuumResult {
+  std::string table{};
+  double start_s = 0;
+  double elapsed_s = 0;
+  bool finished = false;
+  double heap_scan_s = 0;
+  double index_s = 0;
+  double heap_vacuum_s = 0;
+  double io_wait_s = 0;  ///< Reading and writing data pages, as track_io_timing counts it.
+  double wal_wait_s = 0;
+  double cost_delay_s = 0;
+  double cpu_s = 0;
+  double index_scans = 0;
+  double pages_scanned = 0;
+  double pages_frozen = 0;
+  double rows_removed = 0;
+  double rows_not_removable = 0;
+  double buffer_hits = 0;
+  double buffer_reads = 0;
+  double buffers_dirtied = 0;
+  double wal_records = 0;
+  double wal_full_page_images = 0;
+  double wal_bytes = 0;
+};
+
+struct AutovacuumResult {
+  bool keeps_up = true;
+  std::string held_back_by{};  ///< "device", "cost limit", "CPU", "old snapshot", "workers" or "".
+  std::string summary{};
+  std::vector<VacuumResult> runs{};
+};
+
+struct DecodeResult {
+  double elapsed_s = 0;
+  double bytes = 0;
+  double bytes_per_s = 0;
+  double spilled_bytes = 0;
+  double lag_bytes = 0;  ///< At the end of the run.
+  double lag_s = 0;
+  double peak_retained_bytes = 0;
+  std::optional<double> disk_full_s{};  ///< From the start, if the lag keeps growing.
+};
+
+struct TableResult {
+  std::string name{};
+  double rows = 0;
+  double dead_rows = 0;
+  double heap_bytes = 0;
+  double index_bytes = 0;
+  double bloat_ratio = 0;  ///< The share of the heap that a rewrite would free.
+  double hot_update_ratio = 0;
+};
+
+struct Symptom {
+  /// "slow ingest", "read latency", "vacuum behind", "checkpoint stalls" or "replication lag".
+  std::string name{};
+  std::string evidence{};
+};
+
+struct Result {
+  Scenario scenario{};
+  double elapsed_s = 0;  ///< Simulated time that was measured.
+  std::int64_t transactions = 0;
+  std::int64_t deadlocks = 0;
+  std::int64_t backlog_transactions = 0;  ///< Arrived under `workload.rate` and never started.
+  double tps = 0;
+  LatencySummary latency_ms{};
+  LatencyHistogram latency_histogram{};
+  std::vector<TransactionResult> by_transaction{};
+  /// Mean time of a transaction in "reads", "writes", "wal", "locks", "cpu", "replication",
+  /// "client" and "backlog".
+  std::map<std::string, double> time_split_ms{};
+  std::map<std::string, double> mean_backends_by_wait{};
+  double cpu_busy_cores = 0;
+  PerTransaction per_transaction{};
+  CacheResult caches{};
+  WalResult wal{};
+  std::vector<DeviceResult> devices{};
+  std::vector<TableResult> tables{};
+  std::vector<CheckpointResult> checkpoints{};
+  std::optional<double> p99_in_checkpoints_ms{};
+  std::optional<double> p99_outside_checkpoints_ms{};
+  std::optional<VacuumResult> vacuum{};
+  std::optional<AutovacuumResult> autovacuum{};
+  std::optional<DecodeResult> decode{};
+  Bottleneck bottleneck{};
+  std::vector<Symptom> symptoms{};
+  std::vector<std::string> warnings{};
+  /// Columns of equal length, a row a second: "time_s", "tps", "latency_mean_ms",
+  /// "latency_p99_ms", "read_iops", "write_iops", "read_bytes_per_s", "write_bytes_per_s",
+  /// "wal_bytes_per_s", "cpu_busy_cores", "dirty_bytes", "dead_rows", "bloat_bytes" and more.
+  std::map<std::string, std::vector<double>> timeline{};
+};
+
+/// The document that `pgwhatif run --json` prints.
+std::string to_json(const Result& result);
+/// The report that `pgwhatif run` prints.
+std::string to_text(const Result& result);
+
+}  // namespace pgwhatif
