@@ -30,6 +30,7 @@ struct Origin {
 struct Scenario {
   std::string name{};
   std::string description{};
+  std::string catalog{};  ///< A file of devices, instances and mixes, beside the built-in ones.
   std::uint64_t seed = 1;
   Measure measure = Measure::transactions;
   HostOptions host{};
