@@ -25,6 +25,8 @@ enum class OriginKind : std::uint8_t { given, measured, datasheet, fitted, assum
 struct Origin {
   OriginKind kind = OriginKind::given;
   std::string source{};
+  /// How far the logarithm of the value moves with each independent standard normal error.
+  std::vector<double> spread{};
 };
 
 struct Scenario {

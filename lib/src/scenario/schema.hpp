@@ -53,6 +53,9 @@ std::optional<double> get_number(const Scenario& scenario, std::string_view key)
 /// or a vendor's rules. Percentiles of a latency move with the median. Leaves `origins` alone.
 void set_number(Scenario& scenario, std::string_view key, double number);
 
+/// A number in the unit of the parameter, as `--set` takes it.
+std::string to_text(std::string_view key, double number);
+
 /// "given", "measured", "datasheet", "fitted" or "assumed".
 std::string_view name_of(OriginKind kind);
 
