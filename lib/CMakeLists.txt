@@ -24,3 +24,5 @@ target_link_libraries(pgwhatif PRIVATE pgwhatif_internals)
 
 list(FILTER sources INCLUDE REGEX "/src/(scenario|results|importers|studies)/")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${PGWHATIF_LIGHT_OPTIMISATION}")
+set_source_files_properties(
+  src/core/version.cpp PROPERTIES COMPILE_DEFINITIONS PGWHATIF_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,13 @@
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
+
+# A library, because the Python package ships the command too.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(pgwhatif_command STATIC ${sources})
+target_include_directories(pgwhatif_command PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_options(pgwhatif_command PRIVATE $<$<CONFIG:Release>:-O0>)
+target_link_libraries(pgwhatif_command PRIVATE pgwhatif pgwhatif_internals Boost::program_options)
+
+add_executable(pgwhatif_cli main.cpp)
+set_target_properties(pgwhatif_cli PROPERTIES OUTPUT_NAME pgwhatif)
+target_link_libraries(pgwhatif_cli PRIVATE pgwhatif_command)

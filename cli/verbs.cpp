@@ -1,0 +1,14 @@
+#include "cli/verbs.hpp"
+
+namespace pgwhatif::cli {
+
+std::vector<Verb> verbs() {
+  std::vector<Verb> all;
+  all.push_back(run_verb());
+  all.push_back(compare_verb());
+  all.push_back(list_verb());
+  all.push_back(show_verb());
+  return all;
+}
+
+}  // namespace pgwhatif::cli

@@ -1,0 +1,18 @@
+// The verbs, each defined by a file in verbs/.
+#pragma once
+
+#include <vector>
+
+#include "cli/verb.hpp"
+
+namespace pgwhatif::cli {
+
+Verb run_verb();
+Verb compare_verb();
+Verb list_verb();
+Verb show_verb();
+
+/// In the order of the help.
+std::vector<Verb> verbs();
+
+}  // namespace pgwhatif::cli

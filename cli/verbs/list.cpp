@@ -1,0 +1,75 @@
+#include <algorithm>
+
+#include "cli/output.hpp"
+#include "cli/verbs.hpp"
+#include "core/text.hpp"
+#include "results/json_codec.hpp"
+#include "results/text_table.hpp"
+#include "scenario/listing.hpp"
+#include "scenario/schema.hpp"
+
+namespace pgwhatif {
+
+void fields(Of<CatalogItem> auto& x, auto&& visit) {
+  visit("kind", x.kind);
+  visit("name", x.name);
+  visit("description", x.description);
+}
+
+namespace cli {
+namespace {
+
+std::vector<CatalogItem> items_of(const Invocation& invocation) {
+  const std::string kind = invocation.operands.empty() ? "" : invocation.operands.front();
+  std::vector<CatalogItem> items;
+  if (kind == "parameters") {
+    for (const schema::Parameter& parameter : schema::parameters()) {
+      items.push_back({kind, parameter.key, parameter.help});
+    }
+    return items;
+  }
+  items = list_catalog(invocation.value("catalog").value_or(""));
+  if (!kind.empty()) std::erase_if(items, [&](const auto& item) { return item.kind != kind; });
+  if (items.empty()) {
+    throw InputError("cannot list " + quote(kind) +
+                     "; the kinds are scenarios, workloads, devices, instances and parameters");
+  }
+  return items;
+}
+
+std::string as_text(const std::vector<CatalogItem>& items) {
+  std::vector<std::string> sections;
+  for (auto item = items.begin(); item != items.end();) {
+    const std::string& kind = item->kind;
+    TextTable table({"", ""});
+    for (; item != items.end() && item->kind == kind; ++item) {
+      table.add({item->name, item->description});
+    }
+    sections.push_back(kind + ":\n" + table.render(2));
+  }
+  return join(sections, "\n");
+}
+
+ExitStatus list(const Invocation& invocation) {
+  const std::vector<CatalogItem> items = items_of(invocation);
+  print(invocation.has("json") ? dump(encode(items)) + "\n" : as_text(items));
+  return ExitStatus::success;
+}
+
+}  // namespace
+
+Verb list_verb() {
+  return {
+      .name = "list",
+      .summary = "Name the built-in scenarios, workloads, devices and instances.",
+      .operands = "[KIND]",
+      .most_operands = 1,
+      .details = "KIND is scenarios, workloads, devices, instances or parameters.",
+      .options = {{"catalog", "FILE", "Include the entries of your own catalog."}, kJsonOption},
+      .examples = {"", "devices", "parameters | grep -i wal"},
+      .run = list,
+  };
+}
+
+}  // namespace cli
+}  // namespace pgwhatif

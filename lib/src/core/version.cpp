@@ -1,0 +1,7 @@
+#include "core/version.hpp"
+
+namespace pgwhatif {
+
+std::string version() { return PGWHATIF_VERSION; }
+
+}  // namespace pgwhatif

@@ -1,0 +1,194 @@
+// The members of a Result under their JSON names. JSON, HDF5 and pickling all follow these lists.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "pgwhatif/result.hpp"
+
+namespace pgwhatif {
+
+/// `Struct` or `const Struct`, so that one list serves both reading and writing.
+template <class T, class Struct>
+concept Of = std::same_as<std::remove_const_t<T>, Struct>;
+
+template <class T>
+concept IsOptional = requires(T value) { value.has_value(); };
+template <class T>
+concept IsMap = requires { typename T::mapped_type; };
+template <class T>
+concept IsList = requires(T value) { value.emplace_back(); };
+
+void fields(Of<LatencySummary> auto& x, auto&& visit) {
+  visit("mean", x.mean);
+  visit("p50", x.p50);
+  visit("p90", x.p90);
+  visit("p95", x.p95);
+  visit("p99", x.p99);
+  visit("p99.9", x.p99_9);
+  visit("max", x.max);
+}
+
+void fields(Of<LatencyHistogram> auto& x, auto&& visit) {
+  visit("lower_ms", x.lower_ms);
+  visit("upper_ms", x.upper_ms);
+  visit("count", x.count);
+}
+
+void fields(Of<TransactionResult> auto& x, auto&& visit) {
+  visit("name", x.name);
+  visit("tps", x.tps);
+  visit("latency_ms", x.latency_ms);
+}
+
+void fields(Of<PerTransaction> auto& x, auto&& visit) {
+  visit("device_reads", x.device_reads);
+  visit("device_writes", x.device_writes);
+  visit("wal_bytes", x.wal_bytes);
+  visit("wal_records", x.wal_records);
+  visit("full_page_images", x.full_page_images);
+  visit("buffer_reads", x.buffer_reads);
+  visit("cpu_ms", x.cpu_ms);
+}
+
+void fields(Of<CacheResult> auto& x, auto&& visit) {
+  visit("shared_buffers_hit_ratio", x.shared_buffers_hit_ratio);
+  visit("page_cache_hit_ratio", x.page_cache_hit_ratio);
+  visit("page_cache_bytes", x.page_cache_bytes);
+  visit("dataset_bytes", x.dataset_bytes);
+}
+
+void fields(Of<WalResult> auto& x, auto&& visit) {
+  visit("bytes", x.bytes);
+  visit("flushes", x.flushes);
+  visit("flush_ms", x.flush_ms);
+  visit("segments_created", x.segments_created);
+  visit("peak_size_bytes", x.peak_size_bytes);
+}
+
+void fields(Of<IoLoad> auto& x, auto&& visit) {
+  visit("iops", x.iops);
+  visit("bytes_per_s", x.bytes_per_s);
+  visit("queue_depth", x.queue_depth);
+  visit("latency_ms", x.latency_ms);
+}
+
+void fields(Of<DeviceResult> auto& x, auto&& visit) {
+  visit("name", x.name);
+  visit("reads", x.reads);
+  visit("writes", x.writes);
+  visit("by_cause", x.by_cause);
+  visit("burst_ends_s", x.burst_ends_s);
+}
+
+void fields(Of<Limit> auto& x, auto&& visit) {
+  visit("name", x.name);
+  visit("key", x.key);
+  visit("time_share", x.time_share);
+  visit("utilisation", x.utilisation);
+}
+
+void fields(Of<Bottleneck> auto& x, auto&& visit) {
+  visit("limit", x.limit);
+  visit("next", x.next);
+  visit("summary", x.summary);
+  visit("limits", x.limits);
+}
+
+void fields(Of<CheckpointResult> auto& x, auto&& visit) {
+  visit("cause", x.cause);
+  visit("start_s", x.start_s);
+  visit("buffers", x.buffers);
+  visit("write_s", x.write_s);
+  visit("sync_s", x.sync_s);
+  visit("finished", x.finished);
+}
+
+void fields(Of<VacuumResult> auto& x, auto&& visit) {
+  visit("table", x.table);
+  visit("start_s", x.start_s);
+  visit("elapsed_s", x.elapsed_s);
+  visit("finished", x.finished);
+  visit("heap_scan_s", x.heap_scan_s);
+  visit("index_s", x.index_s);
+  visit("heap_vacuum_s", x.heap_vacuum_s);
+  visit("io_wait_s", x.io_wait_s);
+  visit("wal_wait_s", x.wal_wait_s);
+  visit("cost_delay_s", x.cost_delay_s);
+  visit("cpu_s", x.cpu_s);
+  visit("index_scans", x.index_scans);
+  visit("pages_scanned", x.pages_scanned);
+  visit("pages_frozen", x.pages_frozen);
+  visit("rows_removed", x.rows_removed);
+  visit("rows_not_removable", x.rows_not_removable);
+  visit("buffer_hits", x.buffer_hits);
+  visit("buffer_reads", x.buffer_reads);
+  visit("buffers_dirtied", x.buffers_dirtied);
+  visit("wal_records", x.wal_records);
+  visit("wal_full_page_images", x.wal_full_page_images);
+  visit("wal_bytes", x.wal_bytes);
+}
+
+void fields(Of<AutovacuumResult> auto& x, auto&& visit) {
+  visit("keeps_up", x.keeps_up);
+  visit("held_back_by", x.held_back_by);
+  visit("summary", x.summary);
+  visit("runs", x.runs);
+}
+
+void fields(Of<DecodeResult> auto& x, auto&& visit) {
+  visit("elapsed_s", x.elapsed_s);
+  visit("bytes", x.bytes);
+  visit("bytes_per_s", x.bytes_per_s);
+  visit("spilled_bytes", x.spilled_bytes);
+  visit("lag_bytes", x.lag_bytes);
+  visit("lag_s", x.lag_s);
+  visit("peak_retained_bytes", x.peak_retained_bytes);
+  visit("disk_full_s", x.disk_full_s);
+}
+
+void fields(Of<TableResult> auto& x, auto&& visit) {
+  visit("name", x.name);
+  visit("rows", x.rows);
+  visit("dead_rows", x.dead_rows);
+  visit("heap_bytes", x.heap_bytes);
+  visit("index_bytes", x.index_bytes);
+  visit("bloat_ratio", x.bloat_ratio);
+  visit("hot_update_ratio", x.hot_update_ratio);
+}
+
+void fields(Of<Symptom> auto& x, auto&& visit) {
+  visit("name", x.name);
+  visit("evidence", x.evidence);
+}
+
+void fields(Of<Result> auto& x, auto&& visit) {
+  visit("elapsed_s", x.elapsed_s);
+  visit("transactions", x.transactions);
+  visit("deadlocks", x.deadlocks);
+  visit("backlog_transactions", x.backlog_transactions);
+  visit("tps", x.tps);
+  visit("latency_ms", x.latency_ms);
+  visit("latency_histogram", x.latency_histogram);
+  visit("by_transaction", x.by_transaction);
+  visit("time_split_ms", x.time_split_ms);
+  visit("mean_backends_by_wait", x.mean_backends_by_wait);
+  visit("cpu_busy_cores", x.cpu_busy_cores);
+  visit("per_transaction", x.per_transaction);
+  visit("caches", x.caches);
+  visit("wal", x.wal);
+  visit("devices", x.devices);
+  visit("tables", x.tables);
+  visit("checkpoints", x.checkpoints);
+  visit("p99_in_checkpoints_ms", x.p99_in_checkpoints_ms);
+  visit("p99_outside_checkpoints_ms", x.p99_outside_checkpoints_ms);
+  visit("vacuum", x.vacuum);
+  visit("autovacuum", x.autovacuum);
+  visit("decode", x.decode);
+  visit("bottleneck", x.bottleneck);
+  visit("symptoms", x.symptoms);
+  visit("warnings", x.warnings);
+  visit("timeline", x.timeline);
+}
+
+}  // namespace pgwhatif

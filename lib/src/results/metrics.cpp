@@ -1,0 +1,43 @@
+#include "results/metrics.hpp"
+
+#include "results/fields.hpp"
+
+namespace pgwhatif {
+namespace {
+
+using Metrics = std::vector<std::pair<std::string, double>>;
+
+template <class T>
+void collect(const std::string& path, const T& value, Metrics& found) {
+  const auto descend = [&](const std::string& name, const auto& member) {
+    collect(path.empty() ? name : path + "." + name, member, found);
+  };
+  if constexpr (std::is_arithmetic_v<T>) {
+    found.emplace_back(path, static_cast<double>(value));
+  } else if constexpr (IsOptional<T>) {
+    if (value) collect(path, *value, found);
+  } else if constexpr (IsMap<T>) {
+    for (const auto& [name, item] : value) descend(name, item);
+  } else if constexpr (requires { value.front().name; }) {
+    for (const auto& item : value) descend(item.name, item);
+  } else if constexpr (!IsList<T> && !std::is_same_v<T, std::string>) {
+    fields(value, descend);
+  }
+}
+
+}  // namespace
+
+Metrics metrics(const Result& result) {
+  Metrics found;
+  collect("", result, found);
+  return found;
+}
+
+std::optional<double> metric(const Result& result, std::string_view path) {
+  for (const auto& [name, value] : metrics(result)) {
+    if (name == path) return value;
+  }
+  return std::nullopt;
+}
+
+}  // namespace pgwhatif

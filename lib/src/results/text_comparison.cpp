@@ -1,0 +1,140 @@
+#include "results/text_comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "results/text_format.hpp"
+#include "results/text_sections.hpp"
+#include "results/text_table.hpp"
+
+namespace pgwhatif {
+namespace {
+
+using Format = std::string (*)(double);
+using Parts = std::map<std::string, double>;
+
+struct Figure {
+  std::string label;
+  double value;
+  Format format;
+};
+
+struct Group {
+  std::string title;
+  std::vector<Figure> figures;
+};
+
+Group group_of(const std::string& title, const Parts& parts, Format format) {
+  Group group{title, {}};
+  for (const auto& [name, value] : parts) group.figures.push_back({name, value, format});
+  return group;
+}
+
+std::vector<Figure> answer(const Result& result) {
+  std::vector<Figure> figures;
+  if (const auto& vacuum = result.vacuum) {
+    figures.push_back({"VACUUM", vacuum->elapsed_s, format_seconds});
+    figures.push_back({"of it, I/O wait", vacuum->io_wait_s, format_seconds});
+  }
+  if (const auto& decode = result.decode) {
+    figures.push_back({"decoding", decode->elapsed_s, format_seconds});
+    figures.push_back({"decoding rate", decode->bytes_per_s, format_rate});
+    figures.push_back({"decoding lag", decode->lag_s, format_seconds});
+  }
+  if (result.transactions > 0) {
+    figures.push_back({"TPS", result.tps, format_number});
+    figures.push_back({"mean latency", result.latency_ms.mean, format_ms});
+    figures.push_back({"p50", result.latency_ms.p50, format_ms});
+    figures.push_back({"p95", result.latency_ms.p95, format_ms});
+    figures.push_back({"p99", result.latency_ms.p99, format_ms});
+    figures.push_back({"p99.9", result.latency_ms.p99_9, format_ms});
+  }
+  return figures;
+}
+
+std::vector<Figure> resources(const Result& result) {
+  std::vector<Figure> figures{
+      {"busy cores", result.cpu_busy_cores, format_number},
+      {"shared buffer hits", result.caches.shared_buffers_hit_ratio, format_percent},
+      {"page cache hits", result.caches.page_cache_hit_ratio, format_percent},
+      {"WAL flush", result.wal.flush_ms, format_ms},
+  };
+  for (const DeviceResult& device : result.devices) {
+    const double rate = device.reads.bytes_per_s + device.writes.bytes_per_s;
+    figures.push_back({device.name + " read IOPS", device.reads.iops, format_number});
+    figures.push_back({device.name + " write IOPS", device.writes.iops, format_number});
+    figures.push_back({device.name + " throughput", rate, format_rate});
+  }
+  return figures;
+}
+
+std::vector<Group> groups_of(const Result& result) {
+  return {{"Answer", answer(result)},
+          group_of("Where a transaction's time goes", result.time_split_ms, format_ms),
+          group_of("Mean backends by wait event", result.mean_backends_by_wait, format_number),
+          {"Resources", resources(result)}};
+}
+
+/// One figure across the results, or nothing if it rounds to zero in all of them.
+std::optional<TextTable::Row> row_of(const Figure& like, const std::vector<Group>& columns) {
+  TextTable::Row row{"  " + like.label};
+  double first = 0;
+  bool matters = false;
+  for (const Group& column : columns) {
+    const auto figure = std::ranges::find(column.figures, like.label, &Figure::label);
+    const bool found = figure != column.figures.end();
+    const double value = found ? figure->value : 0;
+    const bool shows = like.format(value) != like.format(0);
+    matters = matters || shows;
+    row.push_back(found ? like.format(value) : "-");
+    if (&column == &columns.front()) {
+      first = shows ? value : 0;
+    } else {
+      row.push_back(shows && first > 0 ? format_number(value / first) + "×" : "");
+    }
+  }
+  return matters ? std::optional(row) : std::nullopt;
+}
+
+void add_group(TextTable& table, const std::vector<Group>& columns) {
+  std::set<std::string> seen;
+  bool titled = false;
+  for (const Group& column : columns) {
+    for (const Figure& figure : column.figures) {
+      const auto row = seen.insert(figure.label).second ? row_of(figure, columns) : std::nullopt;
+      if (!row) continue;
+      if (!std::exchange(titled, true)) table.add({column.title});
+      table.add(*row);
+    }
+  }
+}
+
+}  // namespace
+
+std::string compare_as_text(std::span<const Result> results, std::span<const std::string> labels) {
+  if (results.empty()) return "";
+  TextTable::Row headings{""};
+  TextTable limits({"", ""});
+  std::vector<std::vector<Group>> groups;  // By group, then by result.
+  for (const Result& result : results) {
+    const std::size_t column = &result - results.data();
+    const std::string& label = column < labels.size() ? labels[column] : result.scenario.name;
+    headings.push_back(">" + label);
+    if (column > 0) headings.emplace_back(">ratio");
+    limits.add({label, result.bottleneck.summary});
+    const std::vector<Group> own = groups_of(result);
+    groups.resize(own.size());
+    for (std::size_t index = 0; index < own.size(); ++index) groups[index].push_back(own[index]);
+  }
+  TextTable table(headings);
+  for (const std::vector<Group>& columns : groups) add_group(table, columns);
+  return table.render() + section("Binding limit", limits.render(2));
+}
+
+}  // namespace pgwhatif

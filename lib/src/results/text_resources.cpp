@@ -1,0 +1,85 @@
+// The report's sections on what the run used.
+#include <fmt/core.h>
+
+#include "results/text_format.hpp"
+#include "results/text_sections.hpp"
+#include "results/text_table.hpp"
+
+namespace pgwhatif {
+namespace {
+
+void add_load(TextTable& table, const std::string& label, const IoLoad& load) {
+  if (load.iops == 0) return;
+  table.add({label, format_number(load.iops), format_rate(load.bytes_per_s),
+             format_number(load.queue_depth), format_ms(load.latency_ms)});
+}
+
+}  // namespace
+
+std::string limits_section(const Result& result) {
+  constexpr double kWorthShowing = 0.01;
+  TextTable table({"", ">share of time", ">in use", "relaxed by"});
+  for (const Limit& limit : result.bottleneck.limits) {
+    if (limit.time_share < kWorthShowing && limit.utilisation.value_or(0) < kWorthShowing) continue;
+    table.add({limit.name, format_percent(limit.time_share),
+               limit.utilisation ? format_percent(*limit.utilisation) : "", limit.key});
+  }
+  return table.empty() ? "" : section("Limits, most binding first", table.render(2));
+}
+
+std::string resources_section(const Result& result) {
+  const CacheResult& caches = result.caches;
+  TextTable table({"", ""});
+  table.add({"CPU", fmt::format("{} of {} cores busy", format_number(result.cpu_busy_cores),
+                                result.scenario.host.vcpus)});
+  table.add({"Data", format_size(caches.dataset_bytes)});
+  table.add({"Shared buffers",
+             fmt::format("{}, {} hits", format_size(result.scenario.postgres.shared_buffers.count),
+                         format_percent(caches.shared_buffers_hit_ratio))});
+  table.add({"Page cache", fmt::format("{}, {} hits", format_size(caches.page_cache_bytes),
+                                       format_percent(caches.page_cache_hit_ratio))});
+  if (const WalResult& wal = result.wal; wal.bytes > 0) {
+    table.add({"WAL", fmt::format("{} in {} flushes of {}; pg_wal reached {}",
+                                  format_size(wal.bytes), format_count(wal.flushes),
+                                  format_ms(wal.flush_ms), format_size(wal.peak_size_bytes))});
+  }
+  if (const PerTransaction& each = result.per_transaction; result.transactions > 0) {
+    table.add(
+        {"A transaction", fmt::format("{} device reads, {} device writes, {} of CPU",
+                                      format_number(each.device_reads),
+                                      format_number(each.device_writes), format_ms(each.cpu_ms))});
+    if (each.wal_bytes > 0) {
+      table.add({"", fmt::format("{} of WAL, {} full-page images", format_size(each.wal_bytes),
+                                 format_number(each.full_page_images))});
+    }
+  }
+  return section("Resources", table.render(2));
+}
+
+std::string devices_section(const Result& result) {
+  std::string text;
+  for (const DeviceResult& device : result.devices) {
+    TextTable table({"", ">IOPS", ">throughput", ">queue", ">latency"});
+    add_load(table, "all reads", device.reads);
+    add_load(table, "all writes", device.writes);
+    for (const auto& [cause, load] : device.by_cause) add_load(table, "  " + cause, load);
+    std::string body = table.empty() ? "  idle\n" : table.render(2);
+    if (device.burst_ends_s) {
+      body += "  Burst credits run out after " + format_seconds(*device.burst_ends_s) + ".\n";
+    }
+    text += section("Device: " + device.name, body);
+  }
+  return text;
+}
+
+std::string tables_section(const Result& result) {
+  TextTable table({"", ">rows", ">dead rows", ">heap", ">indexes", ">bloat", ">HOT updates"});
+  for (const TableResult& each : result.tables) {
+    table.add({each.name, format_count(each.rows), format_count(each.dead_rows),
+               format_size(each.heap_bytes), format_size(each.index_bytes),
+               format_percent(each.bloat_ratio), format_percent(each.hot_update_ratio)});
+  }
+  return table.empty() ? "" : section("Tables at the end", table.render(2));
+}
+
+}  // namespace pgwhatif

@@ -1,0 +1,35 @@
+// The parts of the report. Each is empty where it does not apply.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "pgwhatif/result.hpp"
+
+namespace pgwhatif {
+
+/// Its name and description.
+std::string title_of(const Scenario& scenario);
+
+/// The title above the body, or nothing if the body is empty.
+std::string section(std::string_view title, const std::string& body);
+
+// text_transactions.cpp
+std::string timeline_section(const Result& result);
+std::string transactions_section(const Result& result);
+std::string time_split_section(const Result& result);
+std::string waits_section(const Result& result);
+
+// text_resources.cpp
+std::string limits_section(const Result& result);
+std::string resources_section(const Result& result);
+std::string devices_section(const Result& result);
+std::string tables_section(const Result& result);
+
+// text_maintenance.cpp
+std::string checkpoints_section(const Result& result);
+std::string vacuum_section(const Result& result);
+std::string autovacuum_section(const Result& result);
+std::string decode_section(const Result& result);
+
+}  // namespace pgwhatif

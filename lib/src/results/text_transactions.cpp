@@ -1,0 +1,60 @@
+// The report's sections on what the clients saw.
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "results/text_chart.hpp"
+#include "results/text_format.hpp"
+#include "results/text_sections.hpp"
+#include "results/text_table.hpp"
+
+namespace pgwhatif {
+namespace {
+
+/// The parts of a whole, largest first, without those too small to matter.
+std::string shares(const std::map<std::string, double>& parts, std::string (*format)(double)) {
+  constexpr double kSmallestShare = 0.001;
+  constexpr int kBarWidth = 40;
+  double total = 0;
+  for (const auto& [name, value] : parts) total += value;
+  std::multimap<double, std::string, std::greater<>> by_size;
+  for (const auto& [name, value] : parts) {
+    if (value > kSmallestShare * total) by_size.emplace(value, name);
+  }
+  TextTable table({"", ">", ">", ""});
+  for (const auto& [value, name] : by_size) {
+    table.add({name, format(value), format_percent(value / total), bar(value / total, kBarWidth)});
+  }
+  return table.render(2);
+}
+
+}  // namespace
+
+std::string timeline_section(const Result& result) {
+  const bool has_clients = result.transactions > 0;
+  const auto column = result.timeline.find(has_clients ? "tps" : "read_iops");
+  if (column == result.timeline.end()) return "";
+  return section(has_clients ? "TPS over time" : "Device reads a second over time",
+                 column_chart(column->second, result.elapsed_s));
+}
+
+std::string transactions_section(const Result& result) {
+  if (result.by_transaction.size() < 2) return "";
+  TextTable table({"", ">TPS", ">mean", ">p50", ">p95", ">p99"});
+  for (const auto& [name, tps, latency] : result.by_transaction) {
+    table.add({name, format_number(tps), format_ms(latency.mean), format_ms(latency.p50),
+               format_ms(latency.p95), format_ms(latency.p99)});
+  }
+  return section("Transactions", table.render(2));
+}
+
+std::string time_split_section(const Result& result) {
+  return section("Where a transaction's time goes", shares(result.time_split_ms, format_ms));
+}
+
+std::string waits_section(const Result& result) {
+  return section("Mean backends by wait event",
+                 shares(result.mean_backends_by_wait, format_number));
+}
+
+}  // namespace pgwhatif
