@@ -17,6 +17,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Fused multiply-add would make a seed's result depend on the processor.
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict) # It misfires on std::string: GCC bug 105329.
+endif()
 if(PGWHATIF_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
