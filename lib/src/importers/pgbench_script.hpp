@@ -12,10 +12,11 @@
 namespace pgwhatif {
 
 /// One pass through the script, named after the file. `text` is UTF-8 with LF line ends, `tables`
-/// includes pgbench's own, and `scale` is the value of `:scale`. Throws an InputError that names
-/// the file and line of whatever cannot be modelled.
+/// includes pgbench's own, `scale` is `:scale`, and `clients` bounds `:client_id`. Throws an
+/// InputError that names the file and line of whatever cannot be modelled.
 TransactionOptions read_pgbench_script(std::string_view text, std::string_view file_name,
-                                       std::span<const TableOptions> tables, std::int64_t scale);
+                                       std::span<const TableOptions> tables, std::int64_t scale,
+                                       int clients = 1);
 
 /// A script that does what pgbench's `tpcb-like`, `simple-update` or `select-only` does.
 std::optional<std::string_view> builtin_pgbench_script(std::string_view name);
