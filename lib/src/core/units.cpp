@@ -199,7 +199,7 @@ std::string format_exact(Throughput rate) {
 std::string format_rounded(double number) {
   if (!std::isfinite(number) || std::abs(number) < 999.5) return fmt::format("{:.3g}", number);
   std::string digits = fmt::format("{:.0f}", std::abs(number));
-  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, ",");
+  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, 1, ',');
   return number < 0 ? "-" + digits : digits;
 }
 
