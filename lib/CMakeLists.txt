@@ -20,7 +20,7 @@ target_link_libraries(
   pgwhatif_internals
   INTERFACE Boost::headers Eigen3::Eigen fmt::fmt HDF5::HDF5 nlohmann_json::nlohmann_json
             Threads::Threads tomlplusplus::tomlplusplus ${PG_QUERY_LIBRARY})
-target_link_libraries(pgwhatif PRIVATE pgwhatif_internals)
+target_link_libraries(pgwhatif PRIVATE $<BUILD_INTERFACE:pgwhatif_internals>)
 
 list(FILTER sources INCLUDE REGEX "/src/(scenario|results|importers|studies)/")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${PGWHATIF_LIGHT_OPTIMISATION}")

@@ -1,0 +1,25 @@
+"""What would PostgreSQL do on that storage?
+
+>>> import pgwhatif as pg
+>>> scenario = pg.load("posette-gp3").replace({"storage.data.iops": 12000})
+>>> result = pg.simulate(scenario)
+>>> figure = result.plot()
+"""
+
+from ._core import version as __version__
+from ._errors import InputError
+from ._result import Result
+from ._scenario import Scenario, catalog, load
+from ._simulation import compare, simulate, simulate_all
+
+__all__ = [
+    "InputError",
+    "Result",
+    "Scenario",
+    "__version__",
+    "catalog",
+    "compare",
+    "load",
+    "simulate",
+    "simulate_all",
+]

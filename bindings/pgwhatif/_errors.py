@@ -1,0 +1,4 @@
+class InputError(ValueError):
+    """Input that the user can correct. The message names the file, key and cause."""
+
+    __module__ = "pgwhatif"

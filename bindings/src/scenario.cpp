@@ -1,0 +1,61 @@
+#include "pgwhatif/scenario.hpp"
+
+#include <pybind11/stl.h>
+
+#include "module.hpp"
+#include "scenario/listing.hpp"
+#include "scenario/schema.hpp"
+
+namespace pgwhatif::python {
+namespace {
+
+/// As a scenario file has it: text, unless it is a plain number or a switch.
+py::object value_of(const Scenario& scenario, const std::string& key) {
+  const py::str text(schema::get_text(scenario, key));
+  const std::optional<double> number = schema::get_number(scenario, key);
+  switch (schema::parameter(key).type) {
+    case schema::Type::boolean:
+      return py::bool_(number != 0.0);
+    case schema::Type::integer:
+      return number ? py::object(py::int_(text)) : py::none();
+    case schema::Type::number:
+      return py::cast(number);
+    default:
+      return text;
+  }
+}
+
+py::dict origins_of(const Scenario& scenario) {
+  py::dict origins;
+  for (const auto& [key, origin] : scenario.origins) {
+    origins[py::str(key)] = py::make_tuple(schema::name_of(origin.kind), origin.source);
+  }
+  return origins;
+}
+
+py::list catalog(const std::string& file) {
+  py::list items;
+  for (const CatalogItem& item : list_catalog(file)) {
+    items.append(py::make_tuple(item.kind, item.name, item.description));
+  }
+  return items;
+}
+
+}  // namespace
+
+void bind_scenario(py::module_& module) {
+  py::class_<Scenario>(module, "Scenario")
+      .def_readonly("name", &Scenario::name)
+      .def_readonly("description", &Scenario::description)
+      .def("keys", &schema::keys)
+      .def("value", &value_of)
+      .def("number", &schema::get_number)
+      .def("origins", &origins_of)
+      .def("replace", &replace)
+      .def("to_toml", &to_toml);
+  module.def("load", &load);
+  module.def("from_toml", &from_toml);
+  module.def("catalog", &catalog);
+}
+
+}  // namespace pgwhatif::python

@@ -1,0 +1,22 @@
+#include <pybind11/stl.h>
+
+#include "interruptible.hpp"
+#include "studies/runner.hpp"
+
+namespace pgwhatif::python {
+
+void bind_simulation(py::module_& module) {
+  module.def("simulate", [](const Scenario& scenario, const py::function& progress) {
+    return run_interruptibly(progress,
+                             [&](const RunControl& run) { return simulate(scenario, run); });
+  });
+  module.def("simulate_all",
+             [](const std::vector<Scenario>& scenarios, int threads, const py::function& progress) {
+               return run_interruptibly(progress, [&](const RunControl& run) {
+                 return simulate_all(
+                     scenarios, {.threads = threads, .progress = run.progress, .stop = run.stop});
+               });
+             });
+}
+
+}  // namespace pgwhatif::python

@@ -1,0 +1,21 @@
+# The library, its headers and the command, with the files that find_package(pgwhatif) reads.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/pgwhatif)
+
+# A program that links the static library needs these, but none of their headers.
+foreach(library fmt::fmt HDF5::HDF5 Threads::Threads tomlplusplus::tomlplusplus pgwhatif::pg_query)
+  target_link_libraries(pgwhatif INTERFACE $<INSTALL_INTERFACE:$<LINK_ONLY:${library}>>)
+endforeach()
+
+install(TARGETS pgwhatif EXPORT pgwhatif INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS pgwhatif_cli)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/lib/include/ TYPE INCLUDE)
+install(EXPORT pgwhatif NAMESPACE pgwhatif:: FILE pgwhatif-targets.cmake
+        DESTINATION ${package_directory})
+
+write_basic_package_version_file(pgwhatif-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/pgwhatif-config.cmake
+              ${PROJECT_BINARY_DIR}/pgwhatif-config-version.cmake
+        DESTINATION ${package_directory})

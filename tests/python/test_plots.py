@@ -1,0 +1,44 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+import pgwhatif as pg
+
+
+def test_the_timeline_draws_the_columns_and_shades_checkpoints(result):
+    throughput, latency, _ = result.plot().axes
+    np.testing.assert_array_equal(throughput.lines[0].get_ydata(), result.timeline["tps"])
+    np.testing.assert_array_equal(latency.lines[1].get_ydata(), result.timeline["latency_p99_ms"])
+    assert [shade.get_x() for shade in throughput.patches] == list(result.checkpoints["start_s"])
+
+
+def test_other_columns_can_be_chosen(result):
+    (panel,) = result.plot("dirty_bytes").axes
+    np.testing.assert_array_equal(panel.lines[0].get_ydata(), result.timeline["dirty_bytes"])
+    with pytest.raises(pg.InputError, match=r"dirty.*dirty_bytes"):
+        result.plot("dirty")
+
+
+def test_the_distribution_holds_the_transactions_with_the_median_in_the_middle(result):
+    shares, edges, _ = result.plot_latency().patches[0].get_data()
+    assert shares.sum() == pytest.approx(100, abs=0.2)
+    assert np.interp(result.latency_ms["p50"], edges[1:], shares.cumsum()) == pytest.approx(
+        50, abs=3
+    )
+
+
+def test_bars_add_up_and_go_on_the_callers_axes(result):
+    device = result.devices.loc["data"]
+    for plot, total in [
+        (result.plot_time_split, result.latency_ms["mean"]),
+        (result.plot_waits, result.mean_backends_by_wait.sum()),
+        (result.plot_devices, device["reads.iops"] + device["writes.iops"]),
+    ]:
+        _, ax = plt.subplots()
+        assert plot(ax) is ax
+        assert sum(bar.get_width() for bar in ax.patches) == pytest.approx(total, rel=0.03)
+
+
+def test_a_run_without_transactions_shows_its_io(vacuum_result):
+    assert vacuum_result.plot().axes[0].get_title("left") == "Bytes a second"
+    assert vacuum_result.plot_latency().texts[0].get_text() == "No transactions"

@@ -1,0 +1,74 @@
+import json
+import re
+import subprocess
+import sys
+from html import unescape
+
+import pytest
+
+import pgwhatif as pg
+from pgwhatif.report import to_html
+
+# Run in the page once it has loaded. It leaves what a reader would see in the title.
+INSPECTION = """<script>onload = () => document.title = JSON.stringify({
+  headings: [...document.querySelectorAll("h2")].map(heading => heading.innerText),
+  answer: document.querySelector(".answer").innerText,
+  widths: [...document.images].map(image => image.naturalWidth),
+  fetched: performance.getEntriesByType("resource").length,
+  overflows: document.documentElement.scrollWidth > innerWidth,
+  markup: document.querySelectorAll("main i").length,
+})</script>"""
+
+
+def report(*arguments, folder):
+    command = [sys.executable, "-m", "pgwhatif.report", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+def seen_in_chromium(page):
+    page.write_text(page.read_text() + INSPECTION)
+    options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    profile = f"--user-data-dir={page.parent / 'profile'}"
+    command = ["chromium", *options, profile, "--dump-dom", page.as_uri()]
+    document = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120)
+    return json.loads(unescape(re.search("<title>(.*?)</title>", document.stdout)[1]))
+
+
+@pytest.mark.slow
+def test_the_page_opens_in_chromium_with_the_answer_first(result, vacuum_result, tmp_path):
+    name = "<i>more</i> $\\nope$ IOPS"
+    faster = pg.simulate(result.scenario.replace({"name": name, "storage.data.iops": 6000}))
+    for file, each in {"a.h5": result, "b.h5": faster, "c.h5": vacuum_result}.items():
+        each.save(tmp_path / file)
+    assert report("a.h5", "b.h5", "c.h5", folder=tmp_path).returncode == 0
+
+    seen = seen_in_chromium(tmp_path / "report.html")
+    assert seen["headings"] == ["The answer", "What happens", "Assumptions", "Warnings"]
+    assert f"{name}: {faster.tps:,.0f} transactions a second" in seen["answer"]
+    assert f"{faster.tps / result.tps:.2f} times" in seen["answer"]
+    assert "VACUUM takes" in seen["answer"]
+    assert len(seen["widths"]) > 10
+    assert all(seen["widths"])
+    assert (seen["fetched"], seen["overflows"], seen["markup"]) == (0, False, 0)
+
+
+def test_the_page_gives_assumptions_and_warnings(scenario):
+    values = scenario.to_dict()
+    values["origins"]["workload.clients"] = "assumed: a <guess>"
+    result = pg.simulate(pg.Scenario(values).replace({"postgres.track_commit_timestamp": "on"}))
+    page = to_html([result])
+    assert "<td>workload.clients</td><td>8</td><td>a &lt;guess&gt;</td>" in page
+    assert "track_commit_timestamp" in page.partition('id="warnings"')[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(["a.h5", "missing.h5"], "missing.h5: No such file"), (["a.h5", "-o", "a.h5"], "overwrite")],
+)
+def test_bad_input_leaves_files_alone(result, tmp_path, arguments, cause):
+    result.save(tmp_path / "a.h5")
+    finished = report(*arguments, folder=tmp_path)
+    assert finished.returncode == 2
+    assert cause in finished.stderr
+    assert [file.name for file in tmp_path.iterdir()] == ["a.h5"]
+    assert pg.Result.load(tmp_path / "a.h5") == result
