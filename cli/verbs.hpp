@@ -9,6 +9,7 @@ namespace pgwhatif::cli {
 
 Verb run_verb();
 Verb compare_verb();
+Verb calibrate_verb();
 Verb list_verb();
 Verb show_verb();
 

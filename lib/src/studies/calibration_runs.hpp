@@ -1,0 +1,56 @@
+// The simulated counterparts of a set of observations, at any values of the free parameters.
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "pgwhatif/calibrate.hpp"
+#include "studies/calibration_parameters.hpp"
+
+namespace pgwhatif {
+
+class CalibrationRuns {
+ public:
+  /// Throws InputError if a run's keys or observations are invalid.
+  CalibrationRuns(const Scenario& scenario, const std::vector<ObservedRun>& runs,
+                  std::span<const FreeParameter> parameters, StudyControl control);
+
+  /// For each trial, a figure for each observation. A trial without a point is the scenario as it
+  /// was given. No scenario is simulated twice.
+  std::vector<std::vector<double>> figures(const std::vector<Trial>& trials);
+
+  /// With the members that describe the observation filled in.
+  [[nodiscard]] const std::vector<Residual>& observations() const { return observations_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  [[nodiscard]] int simulations() const { return static_cast<int>(simulated_.size()); }
+
+ private:
+  using Figures = std::map<std::string, double>;
+
+  struct Run {
+    std::string name{};
+    Scenario scenario{};
+    std::set<std::string> free_keys{};  ///< Those that the run does not set for itself.
+    std::vector<std::string> metrics{};
+  };
+
+  void add_observation(Run& run, const Observation& observation);
+  [[nodiscard]] Scenario scenario_of(const Run& run, const Trial& trial) const;
+  void simulate_new(const std::vector<Trial>& trials);
+  StudyControl next_stage(std::size_t trials);
+  void warn(const std::string& warning);
+
+  std::span<const FreeParameter> parameters_;
+  StudyControl control_;
+  std::vector<Run> runs_;
+  std::vector<Residual> observations_;
+  std::vector<std::string> warnings_;
+  std::map<std::string, Figures> simulated_;  ///< By the scenario's TOML.
+  std::size_t trials_done_ = 0;
+  double share_done_ = 0;
+};
+
+}  // namespace pgwhatif
