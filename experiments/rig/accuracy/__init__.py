@@ -1,0 +1,1 @@
+"""Predicting the measured cases, and publishing the errors."""
