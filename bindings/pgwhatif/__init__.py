@@ -6,6 +6,7 @@
 >>> figure = result.plot()
 """
 
+from ._calibration import Calibration, calibrate, intervals
 from ._core import version as __version__
 from ._errors import InputError
 from ._result import Result
@@ -13,12 +14,15 @@ from ._scenario import Scenario, catalog, load
 from ._simulation import compare, simulate, simulate_all
 
 __all__ = [
+    "Calibration",
     "InputError",
     "Result",
     "Scenario",
     "__version__",
+    "calibrate",
     "catalog",
     "compare",
+    "intervals",
     "load",
     "simulate",
     "simulate_all",
