@@ -26,3 +26,14 @@ list(FILTER sources INCLUDE REGEX "/src/(scenario|results|importers|studies)/")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${PGWHATIF_LIGHT_OPTIMISATION}")
 set_source_files_properties(
   src/core/version.cpp PROPERTIES COMPILE_DEFINITIONS PGWHATIF_VERSION="${PROJECT_VERSION}")
+
+# models/ is compiled in, so that no path has to be found at run time.
+file(GLOB_RECURSE models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/*.toml)
+set(embed_script ${PROJECT_SOURCE_DIR}/cmake/EmbedModels.cmake)
+add_custom_command(
+  OUTPUT embedded_models.cpp
+  COMMAND ${CMAKE_COMMAND} -DMODELS=${PROJECT_SOURCE_DIR}/models -DOUTPUT=embedded_models.cpp
+          -P ${embed_script}
+  DEPENDS ${models} ${embed_script}
+  VERBATIM)
+target_sources(pgwhatif PRIVATE embedded_models.cpp)

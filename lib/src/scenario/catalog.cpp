@@ -1,0 +1,204 @@
+#include "scenario/catalog.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.hpp"
+#include "scenario/embedded.hpp"
+#include "scenario/fields/fields.hpp"
+#include "scenario/tree.hpp"
+#include "scenario/value.hpp"
+
+namespace pgwhatif::catalog {
+
+using namespace schema;
+
+/// Values laid over those of earlier layers.
+struct Layer {
+  Node values;
+  Origins origins;
+  Bytes from_size{};
+};
+
+struct Entry {
+  CatalogItem item;
+  std::vector<Layer> layers{};
+  std::vector<Layer> store{};  ///< An instance's own disks.
+};
+
+namespace {
+
+const std::vector<std::string>& kinds() {
+  static const std::vector<std::string> names{"workloads", "devices", "instances"};
+  return names;
+}
+
+/// Notes the origin of each value that it sets.
+class LayerAssigner : public Assigner {
+ public:
+  LayerAssigner(const Layer& layer, Origins& noted) : layer_(layer), noted_(noted) {}
+
+ private:
+  void set(const Leaf& leaf, const Node& node) override {
+    Assigner::set(leaf, node);
+    noted_[leaf.key] = origin_for(layer_.origins, child_key(layer_.values.name, leaf.key));
+  }
+
+  const Layer& layer_;
+  Origins& noted_;
+};
+
+void lay(const std::vector<Layer>& layers, const Fields& fields, Origins& origins,
+         Bytes size = {}) {
+  for (const Layer& layer : layers) {
+    if (size >= layer.from_size) LayerAssigner(layer, origins).assign(fields, layer.values);
+  }
+}
+
+/// An entry cannot name another but by `extends`.
+Fields entry_fields(Fields fields, Group product) {
+  std::erase_if(fields,
+                [](const Field& field) { return std::holds_alternative<Reference>(field.target); });
+  fields.push_back({"product", product});
+  return fields;
+}
+
+Layer size_layer(Node step, const Origins& origins) {
+  Layer layer{.values = {}, .origins = origins};
+  const std::optional<Node> size = step.take("size");
+  if (!size) throw KeyError("from_size", "each step needs a size", step.place);
+  Assigner().assign({{"size", &layer.from_size}}, {.kind = Node::Kind::table, .children = {*size}});
+  layer.values = std::move(step);
+  layer.values.name.clear();
+  return layer;
+}
+
+}  // namespace
+
+Catalog::Catalog(BuiltIn) {
+  for (const EmbeddedFile& file : embedded_files()) {
+    if (std::ranges::count(kinds(), file.path.substr(0, file.path.find('/'))) > 0) {
+      add_file(file.text, fmt::format("models/{}", file.path));
+    }
+  }
+}
+
+Catalog::Catalog(const std::string& user_file) {
+  static const Catalog built_in{BuiltIn{}};
+  entries_ = built_in.entries_;
+  if (!user_file.empty()) add_file(read_text_file(user_file, mebibytes(1)), user_file);
+}
+
+void Catalog::add_file(std::string_view text, const std::string& source) {
+  Node file = parse_toml(text, source);
+  const Origins origins = take_origins(file);
+  for (const Node& section : file.children) {
+    if (std::ranges::count(kinds(), section.name) == 0) {
+      throw KeyError(section.name, "a catalog holds " + join(kinds(), ", "), section.place);
+    }
+    for (const Node& node : section.elements(Node::Kind::table)) {
+      add_entry(section.name, node, origins);
+      // A mistake shows at once, not when the entry or a large size is first used.
+      if (section.name == "workloads") mix(node.name);
+      if (section.name == "devices") device(node.name, {.size{std::int64_t{1} << 50}});
+      if (section.name == "instances") instance(node.name);
+    }
+  }
+}
+
+void Catalog::add_entry(const std::string& kind, Node node, const Origins& file_origins) {
+  node.elements(Node::Kind::table);
+  Entry entry{.item{.kind = kind}};
+  if (const std::optional<Node> base = node.take("extends")) {
+    if (!has(kind, base->value())) {
+      throw KeyError("extends", "no earlier entry is named " + quote(base->text), base->place);
+    }
+    entry = find(kind, base->text);
+  }
+  entry.item.name = std::exchange(node.name, "");
+  if (const auto text = node.take("description")) entry.item.description = text->value();
+  Origins origins = take_origins(node);
+  origins.insert(file_origins.begin(), file_origins.end());
+
+  const auto store = kind == "instances" ? node.take("store") : std::nullopt;
+  const auto steps = kind == "devices" ? node.take("from_size") : std::nullopt;
+  entry.layers.push_back({node, origins});
+  if (store) entry.store.push_back({*store, origins});
+  if (steps) {
+    for (const Node& step : steps->elements(Node::Kind::list)) {
+      entry.layers.push_back(size_layer(step, origins));
+    }
+  }
+  std::erase_if(entries_, [&](const auto& old) {
+    return old->item.kind == kind && old->item.name == entry.item.name;
+  });
+  entries_.push_back(std::make_shared<const Entry>(std::move(entry)));
+}
+
+std::vector<CatalogItem> Catalog::items() const {
+  std::vector<CatalogItem> items;
+  for (const std::string& kind : kinds()) {
+    for (const auto& entry : entries_) {
+      if (entry->item.kind == kind) items.push_back(entry->item);
+    }
+  }
+  return items;
+}
+
+bool Catalog::has(std::string_view kind, std::string_view name) const {
+  return std::ranges::any_of(entries_, [&](const auto& entry) {
+    return entry->item.kind == kind && entry->item.name == name;
+  });
+}
+
+const Entry& Catalog::find(std::string_view kind, const std::string& name) const {
+  std::vector<std::string> names;
+  for (const auto& entry : entries_) {
+    if (entry->item.kind != kind) continue;
+    if (entry->item.name == name) return *entry;
+    names.push_back(entry->item.name);
+  }
+  const std::string nearest = suggestion(name, names);
+  throw InputError(fmt::format("{} is not among the catalog's {}{}", quote(name), kind,
+                               nearest.empty() ? ": " + join(names, ", ") : nearest));
+}
+
+Instance Catalog::instance(const std::string& name) const {
+  const Entry& entry = find("instances", name);
+  Instance found{.options{.instance = name}, .has_store = !entry.store.empty()};
+  DeviceOptions store;
+  Origins store_origins;
+  lay(entry.store, device_fields(store), store_origins);
+  lay(entry.layers,
+      entry_fields(host_fields(found.options), table<instance_product_fields>(found.product)),
+      found.origins);
+  return found;
+}
+
+Device Catalog::device(const std::string& name, const Purchase& purchase) const {
+  const Entry& entry = find("devices", name);
+  Device found{.options{.profile = name}};
+  const Fields fields =
+      entry_fields(device_fields(found.options), table<device_product_fields>(found.product));
+  lay(entry.layers, fields, found.origins, purchase.size);
+  if (found.product.instance_store && has("instances", purchase.instance)) {
+    lay(find("instances", purchase.instance).store, fields, found.origins);
+  }
+  for (const std::string& key :
+       scale_limits(found.product, purchase.size, purchase.iops, found.options.limits)) {
+    found.origins[key] = origin_for(entry.layers.back().origins, key);
+  }
+  return found;
+}
+
+std::vector<TransactionOptions> Catalog::mix(const std::string& name) const {
+  std::vector<TransactionOptions> transactions;
+  Origins origins;
+  lay(find("workloads", name).layers, {transactions_field(transactions)}, origins);
+  if (transactions.empty()) throw InputError("the mix " + quote(name) + " has no transactions");
+  return transactions;
+}
+
+}  // namespace pgwhatif::catalog

@@ -1,0 +1,40 @@
+// A scenario's devices as things that are bought: their sizes, limits, rules and prices.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgwhatif/scenario.hpp"
+#include "scenario/catalog.hpp"
+
+namespace pgwhatif::catalog {
+
+struct Volume {
+  std::string key;  ///< Such as "storage.data".
+  const DeviceOptions* device;
+  const HostOptions* host;
+  Bytes needed;  ///< For the loaded tables, `max_wal_size`, or both.
+};
+
+std::vector<Volume> volumes_of(const Scenario& scenario);
+
+/// The size given, or else the least that holds the data and allows the IOPS.
+Bytes size_of(const Volume& volume, const Catalog& catalog);
+
+/// The origin of a value that an entry supplied. Its source starts with the entry's name.
+Origin from_entry(const std::string& entry, Origin origin);
+
+/// Brings what the profiles supply up to date with the sizes and the instance.
+void follow_profiles(Scenario& scenario, const Catalog& catalog);
+
+/// Marks as given what was changed behind the schema's back, so that it stays.
+void keep_edits(Scenario& scenario, const Catalog& catalog);
+
+/// Throws KeyError for a device that is too small or that its vendor does not sell.
+void check_vendor_rules(const Scenario& scenario, const Catalog& catalog);
+
+/// In US dollars, for instances and volumes. Empty if the catalog lacks a price.
+std::optional<double> monthly_cost(const Scenario& scenario, const Catalog& catalog);
+
+}  // namespace pgwhatif::catalog
