@@ -41,15 +41,11 @@ def host(setup: Document) -> Document:
     return {"vcpus": given["vcpus"], "memory": f"{setup['ram_mib']}MiB", "kernel": kernel}
 
 
-def transactions(scripts: list[str]) -> list[Document]:
-    """Each script is NAME or NAME@WEIGHT: one of the rig's, or else built into pgbench."""
-
-    def transaction(script: str) -> Document:
-        name, _, weight = script.partition("@")
-        file = RIG / f"scripts/{name}.sql"
-        return {"script": str(file) if file.exists() else name, "weight": float(weight or 1)}
-
-    return [transaction(script) for script in scripts]
+def locate(script: str) -> str:
+    """A script is NAME or NAME@WEIGHT: one of the rig's, or else built into pgbench."""
+    name, at, weight = script.partition("@")
+    file = RIG / f"scripts/{name}.sql"
+    return f"{file}{at}{weight}" if file.exists() else script
 
 
 def add_pgbench(scenario: Document, setup: Document) -> None:
@@ -60,7 +56,7 @@ def add_pgbench(scenario: Document, setup: Document) -> None:
     }
     if setup.get("warm"):
         scenario["start"]["warm_up"] = {
-            "transactions": transactions([setup["warm"]]),
+            "script": [locate(setup["warm"])],
             "total_transactions": setup.get("warm_transactions", setup["ram_mib"] * 16 * 8),
             "clients": 8,
             "protocol": "prepared",
@@ -99,7 +95,7 @@ def scenario_of(setup: Document) -> Document:
         "dataset": {"pgbench_scale": setup["scale"], "fillfactor": setup["fillfactor"]},
         "workload": {
             "protocol": "simple",
-            "transactions": transactions(setup.get("scripts", ["update"])),
+            "script": [locate(script) for script in setup.get("scripts", ["update"])],
         },
         "start": {
             "cache": "cold",

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from measuring import observation, standbys
 from measuring.cluster import Cluster
 from measuring.disks import DATA, UNLIMITED, WAL, Disks
+from measuring.snapshots import taking_snapshots
 from measuring.system import RIG, Command, Document, leave_available, memory_mib, run
 
 
@@ -63,8 +64,8 @@ def warm(setup: Document, cluster: Cluster) -> None:
         run(*cluster.pgbench(setup, [setup["warm"]], "-c8", "-Mprepared", "-t", total // 8))
 
 
-def measure(setup: Document, cluster: Cluster, disks: Disks) -> tuple[Document, str]:
-    """Return `measured` and the programs' output. Facts found on the way are added to `setup`."""
+def measure(setup: Document, cluster: Cluster, disks: Disks) -> tuple[Document, dict[str, str]]:
+    """Return `measured`, and the output files by ending. Facts found on the way join `setup`."""
     command, database = prepare(setup, cluster, disks), setup["database"]
     with ExitStack() as stack:
         if setup["ram_mib"]:
@@ -78,9 +79,11 @@ def measure(setup: Document, cluster: Cluster, disks: Disks) -> tuple[Document, 
         warm(setup, cluster)
         cluster.sql(database, "select pg_stat_reset()", "select pg_stat_reset_shared()")
         stack.enter_context(disks.timed_as(setup["device"], setup.get("wal_device", UNLIMITED)))
-        measured, text = observation.observe(command, cluster, disks)
+        with taking_snapshots(cluster, setup) as snapshots:
+            measured, text = observation.observe(command, cluster, disks)
         measured |= observation.statistics(cluster, database)
         text += observation.maintenance_log(cluster)
     if setup["kind"] == "pgbench":
         measured = observation.transactions(cluster.folder, setup) | measured
-    return measured, text.replace(f"{RIG}/scripts/", "")
+    files = {f"-{name}.json": snapshot for name, snapshot in snapshots.items()}
+    return measured, files | {".txt": text.replace(f"{RIG}/scripts/", "")}

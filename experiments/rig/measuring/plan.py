@@ -12,7 +12,8 @@ class Plan:
     pool_gib: float
     wal_segments: int
     databases: dict[str, Document]
-    devices: dict[str, Document]
+    profiled: dict[str, Document]
+    """The devices to run fio on."""
     settings: Document
     cases: dict[str, Document]
 
@@ -45,12 +46,12 @@ def read_plan(file: Path, done: set[str]) -> Plan:
     plan = layer(*(tomllib.loads(path.read_text()) for path in (RIG / "plans/defaults.toml", file)))
     cases = {name: expand(case, plan) for name, case in plan["cases"].items() if name not in done}
     databases = {setup["database"] for setup in cases.values()}
-    devices = {setup["device"]["name"] for setup in cases.values()}
+    profiled = plan.get("profiled", {setup["device"]["name"] for setup in cases.values()})
     return Plan(
         pool_gib=plan["pool_gib"],
         wal_segments=plan["wal_segments"],
         databases={name: plan["databases"][name] for name in sorted(databases)},
-        devices={name: plan["devices"][name] for name in sorted(devices)},
+        profiled={name: plan["devices"][name] for name in sorted(profiled)},
         settings=plan["defaults"]["settings"],
         cases=cases,
     )

@@ -23,19 +23,20 @@ def save(file: Path, text: str) -> None:
 
 def run_plan(plan: Plan, cluster: Cluster, disks: Disks, output: Path) -> bool:
     """Return whether every case succeeded. One that fails does not stop the rest."""
-    for name, device in plan.devices.items():
+    for name, device in plan.profiled.items():
         if not (file := output / f"fio/{name}.json").exists():
             save(file, disks.profile(device))
     succeeded = True
     for name, setup in plan.cases.items():
         try:
-            measured, text = measure(setup, cluster, disks)
+            measured, files = measure(setup, cluster, disks)
         except RuntimeError as error:
             print(f"{name} failed: {error}", file=sys.stderr)
             succeeded = False
             continue
         case = {"setup": setup | {"host": host_facts()}, "measured": measured}
-        save(output / f"output/{name}.txt", text)
+        for ending, text in files.items():
+            save(output / f"output/{name}{ending}", text)
         save(output / f"cases/{name}.json", json.dumps(case) + "\n")
         outcome = f"{measured['tps']} TPS" if "tps" in measured else f"{measured['elapsed_s']} s"
         print(f"{name}: {outcome}", flush=True)
