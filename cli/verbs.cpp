@@ -6,6 +6,7 @@ std::vector<Verb> verbs() {
   std::vector<Verb> all;
   all.push_back(run_verb());
   all.push_back(compare_verb());
+  all.push_back(sweep_verb());
   all.push_back(calibrate_verb());
   all.push_back(list_verb());
   all.push_back(show_verb());

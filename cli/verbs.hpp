@@ -12,6 +12,7 @@ Verb compare_verb();
 Verb calibrate_verb();
 Verb list_verb();
 Verb show_verb();
+Verb sweep_verb();
 
 /// In the order of the help.
 std::vector<Verb> verbs();

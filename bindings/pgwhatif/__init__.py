@@ -12,6 +12,8 @@ from ._errors import InputError
 from ._result import Result
 from ._scenario import Scenario, catalog, load
 from ._simulation import compare, simulate, simulate_all
+from ._sweep import sweep
+from ._sweep_plots import plot_heat_map, plot_sweep
 
 __all__ = [
     "Calibration",
@@ -24,6 +26,9 @@ __all__ = [
     "compare",
     "intervals",
     "load",
+    "plot_heat_map",
+    "plot_sweep",
     "simulate",
     "simulate_all",
+    "sweep",
 ]

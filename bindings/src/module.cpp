@@ -39,6 +39,7 @@ PYBIND11_MODULE(_core, module) {
   bind_scenario(module);
   bind_result(module);
   bind_simulation(module);
+  bind_sweep(module);
   bind_calibration(module);
 }
 

@@ -10,6 +10,7 @@ namespace py = pybind11;
 void bind_scenario(py::module_& module);
 void bind_result(py::module_& module);
 void bind_simulation(py::module_& module);
+void bind_sweep(py::module_& module);
 void bind_calibration(py::module_& module);
 
 }  // namespace pgwhatif::python
