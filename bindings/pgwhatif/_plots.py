@@ -43,14 +43,14 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def _tick(value: float, _position: float) -> str:
+def tick_label(value: float, _position: float) -> str:
     for size, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M")):
         if abs(value) >= size:
             return f"{value / size:g}{suffix}"
     return f"{value:,g}"
 
 
-def _prepared(ax: Axes | None, title: str, height: float = 3) -> Axes:
+def prepared(ax: Axes | None, title: str, height: float = 3) -> Axes:
     if ax is None:
         import matplotlib.pyplot as plt
 
@@ -99,14 +99,14 @@ def timeline(result: Result, columns: Sequence[str]) -> Figure:
     size = (_WIDTH_INCHES, 0.5 + 1.7 * len(panels))
     figure, _ = plt.subplots(len(panels), sharex=True, figsize=size, layout="constrained")
     for ax, (title, lines) in zip(figure.axes, panels.items(), strict=True):
-        _prepared(ax, literal(title))
+        prepared(ax, literal(title))
         for (column, label), colour in zip(lines.items(), (BLUE, ORANGE), strict=False):
             if column in frame:
                 times = frame.index / seconds_per_unit
                 ax.plot(times, frame[column], color=colour, linewidth=1, label=literal(label))
         _shade_checkpoints(ax, result, seconds_per_unit)
         ax.set_ylim(0, ax.get_ylim()[1] * 1.05)
-        ax.yaxis.set_major_formatter(_tick)
+        ax.yaxis.set_major_formatter(tick_label)
         ax.grid(axis="y", alpha=0.3)
         if len(ax.get_legend_handles_labels()[0]) > 1:
             ax.legend(
@@ -124,7 +124,7 @@ def timeline(result: Result, columns: Sequence[str]) -> Figure:
 
 def latency(result: Result, ax: Axes | None) -> Axes:
     """A histogram on a logarithmic axis."""
-    ax = _prepared(ax, "Latency distribution")
+    ax = prepared(ax, "Latency distribution")
     buckets = result.latency_histogram
     if buckets.empty or not buckets["count"].any():
         return _say_empty(ax, "No transactions")
@@ -149,13 +149,13 @@ def _label_log_axis(ax: Axes, decades: float) -> None:
     from matplotlib.ticker import LogLocator, NullFormatter
 
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)))
-    ax.xaxis.set_major_formatter(_tick)
+    ax.xaxis.set_major_formatter(tick_label)
     ax.xaxis.set_minor_formatter(NullFormatter())
 
 
 def bars(values: pd.Series[float], title: str, ax: Axes | None = None) -> Axes:
     """Horizontal bars, from the top down, each with its figure."""
-    ax = _prepared(ax, title, height=0.7 + 0.33 * max(len(values), 2))
+    ax = prepared(ax, title, height=0.7 + 0.33 * max(len(values), 2))
     if values.empty:
         return _say_empty(ax, "None")
     drawn = ax.barh(range(len(values)), values, height=0.7, color=BLUE)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ._core import format_number
 from ._errors import InputError
-from ._plots import _prepared, _tick, literal
+from ._plots import literal, prepared, tick_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +27,7 @@ def plot_sweep(
     A line is the mean of the replications, and its band runs from their least to their greatest.
     """
     frame = _checked(frame, [x] if by is None else [x, by], y)
-    ax = _prepared(ax, literal(y), height=4)
+    ax = prepared(ax, literal(y), height=4)
     levels = _levels(frame[x])
     numeric = _is_numeric(frame[x])
     places = np.array(levels if numeric else range(len(levels)), dtype=float)
@@ -42,7 +42,7 @@ def plot_sweep(
         ax.set_xticks(places, map(_label, levels))
     ax.set_xlabel(literal(x))
     ax.set_ylim(bottom=0)
-    ax.yaxis.set_major_formatter(_tick)
+    ax.yaxis.set_major_formatter(tick_label)
     ax.grid(axis="y", color="#e5e5e5")
     if by is not None:
         ax.legend(title=literal(by), frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
@@ -57,9 +57,9 @@ def plot_heat_map(
     columns, rows = _levels(frame[x]), _levels(frame[y])
     means = frame.groupby([y, x])[value].mean().unstack().reindex(index=rows, columns=columns)
     cells = means.to_numpy(dtype=float)
-    ax = _prepared(ax, literal(value), height=4.5)
+    ax = prepared(ax, literal(value), height=4.5)
     image = ax.imshow(cells, origin="lower", aspect="auto", cmap="Blues")
-    ax.figure.colorbar(image, ax=ax).ax.yaxis.set_major_formatter(_tick)
+    ax.figure.colorbar(image, ax=ax).ax.yaxis.set_major_formatter(tick_label)
     ax.set_xticks(range(len(columns)), map(_label, columns))
     ax.set_yticks(range(len(rows)), map(_label, rows))
     ax.set(xlabel=literal(x), ylabel=literal(y))
@@ -97,7 +97,7 @@ def _levels(column: pd.Series[Any]) -> list[Any]:
 
 def _label(value: object) -> str:
     return (
-        _tick(float(value), 0)
+        tick_label(float(value), 0)
         if isinstance(value, int | float | np.number)
         else literal(str(value))
     )
