@@ -76,9 +76,10 @@ def add_vacuum(scenario: Document, setup: Document) -> None:
 def add_decode(scenario: Document, setup: Document) -> None:
     scenario["measure"] = "decode"
     scenario["workload"]["clients"] = 16
-    scenario["decode"] = {"backlog_transactions": setup["transactions"]}
     if "backlog_bytes" in setup:
-        scenario["decode"]["backlog_size"] = f"{setup['backlog_bytes']}B"
+        scenario["decode"] = {"backlog_size": f"{setup['backlog_bytes']}B"}
+    else:
+        scenario["decode"] = {"backlog_transactions": setup["transactions"]}
 
 
 KINDS = {"pgbench": add_pgbench, "vacuum": add_vacuum, "decode": add_decode}
