@@ -214,9 +214,10 @@ void Builder::move_version_defaults(int old_version) {
 void Builder::read_pending_scripts() {
   for (const auto& [table_key, pending] : std::exchange(pending_, {})) {
     const std::string key = table_key + ".script";
+    const auto clients = static_cast<int>(*get_number(scenario_, table_key + ".clients"));
     try {
       transactions_of(table_key) =
-          read_scripts(pending.scripts, pending.directory, scenario_.dataset);
+          read_scripts(pending.scripts, pending.directory, scenario_.dataset, clients);
     } catch (const InputError& error) {
       throw KeyError(key, error.what(), places_[key]);
     }

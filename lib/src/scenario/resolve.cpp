@@ -201,8 +201,9 @@ Scenario resolve(const Scenario& scenario) {
   Scenario resolved = scenario;
   apply_version(resolved);
   WorkloadOptions& workload = resolved.workload;
-  if (workload.transactions.empty() && workload.mix.empty()) {
+  if (workload.transactions.empty() && workload.mix.empty() && workload.script.empty()) {
     workload.mix = pgbench_scale_of(scenario.dataset) > 0 ? "tpcb-like" : "read-mostly";
+    workload.transactions = catalog::Catalog().mix(workload.mix);
   }
   resolved.dataset.tables = tables_of(scenario.dataset);
   resolved.dataset.pgbench_scale = 0;

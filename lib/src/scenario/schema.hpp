@@ -59,7 +59,4 @@ std::string to_text(std::string_view key, double number);
 /// "given", "measured", "datasheet", "fitted" or "assumed".
 std::string_view name_of(OriginKind kind);
 
-/// The text of docs/parameters.md.
-std::string reference_page();
-
 }  // namespace pgwhatif::schema

@@ -9,7 +9,7 @@ namespace pgwhatif {
 
 std::vector<TransactionOptions> read_scripts(std::string_view scripts,
                                              const std::filesystem::path& directory,
-                                             const DatasetOptions& dataset) {
+                                             const DatasetOptions& dataset, int clients) {
   const std::vector<TableOptions> tables = tables_of(dataset);
   const std::int64_t scale = std::max<std::int64_t>(1, pgbench_scale_of(dataset));
   std::vector<TransactionOptions> transactions;
@@ -19,7 +19,7 @@ std::vector<TransactionOptions> read_scripts(std::string_view scripts,
     const std::optional<std::string_view> built_in = builtin_pgbench_script(name);
     const std::string file = built_in ? std::string(name) : (directory / name).string();
     const std::string text = built_in ? std::string(*built_in) : read_text_file(file, mebibytes(1));
-    transactions.push_back(read_pgbench_script(text, file, tables, scale));
+    transactions.push_back(read_pgbench_script(text, file, tables, scale, clients));
     if (at != std::string_view::npos) {
       transactions.back().weight = parse_number(script.substr(at + 1));
     }

@@ -13,6 +13,6 @@ namespace pgwhatif {
 /// Each script is a file under `directory` or one of pgbench's own. Throws InputError.
 std::vector<TransactionOptions> read_scripts(std::string_view scripts,
                                              const std::filesystem::path& directory,
-                                             const DatasetOptions& dataset);
+                                             const DatasetOptions& dataset, int clients);
 
 }  // namespace pgwhatif

@@ -178,13 +178,20 @@ void check_vendor_rules(const Scenario& scenario, const Catalog& catalog) {
   }
 }
 
+std::optional<double> monthly_cost(const Volume& volume, const Catalog& catalog) {
+  if (!is_listed(volume, catalog)) return std::nullopt;
+  const Bytes size = size_of(volume, catalog);
+  const DeviceProduct product = catalog.device(volume.device->profile, {.size = size}).product;
+  if (product.price_date.empty()) return std::nullopt;
+  return monthly_price(product, size, volume.device->limits);
+}
+
 std::optional<double> monthly_cost(const Scenario& scenario, const Catalog& catalog) {
   double cost = 0;
   for (const Volume& volume : volumes_of(scenario)) {
-    if (!is_listed(volume, catalog)) return std::nullopt;
-    const DeviceProduct product = as_bought(scenario, volume, catalog).product;
-    if (product.price_date.empty()) return std::nullopt;
-    cost += monthly_price(product, size_of(volume, catalog), volume.device->limits);
+    const std::optional<double> volume_cost = monthly_cost(volume, catalog);
+    if (!volume_cost) return std::nullopt;
+    cost += *volume_cost;
     if (!volume.key.ends_with(".data")) continue;  // Each host has one data volume.
     if (!catalog.has("instances", volume.host->instance)) return std::nullopt;
     const InstanceProduct host = catalog.instance(volume.host->instance).product;

@@ -34,7 +34,8 @@ void keep_edits(Scenario& scenario, const Catalog& catalog);
 /// Throws KeyError for a device that is too small or that its vendor does not sell.
 void check_vendor_rules(const Scenario& scenario, const Catalog& catalog);
 
-/// In US dollars, for instances and volumes. Empty if the catalog lacks a price.
+/// In US dollars, for one volume or for all instances and volumes. Empty if a price is unknown.
+std::optional<double> monthly_cost(const Volume& volume, const Catalog& catalog);
 std::optional<double> monthly_cost(const Scenario& scenario, const Catalog& catalog);
 
 }  // namespace pgwhatif::catalog

@@ -1,22 +1,20 @@
+// Generates the reference tables of docs/, and checks that the pages hold them.
 #include <fmt/core.h>
+#include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <map>
 
 #include "core/text.hpp"
 #include "scenario/fields/fields.hpp"
 #include "scenario/postgres_settings.hpp"
+#include "scenario/product.hpp"
 #include "scenario/schema.hpp"
 #include "scenario/tree.hpp"
 #include "scenario/value.hpp"
 
 namespace pgwhatif::schema {
 namespace {
-
-constexpr std::string_view introduction = R"(# Parameters
-
-Every key of a scenario, generated from the schema by `scripts/update-reference`.
-[Scenario files](scenarios.md) explains units, layers and origins.
-)";
 
 std::string allowed_values(const Field& field) {
   const Type type = type_of(field);
@@ -79,13 +77,37 @@ std::string version_section() {
   return text;
 }
 
-}  // namespace
-
-std::string reference_page() {
-  Scenario defaults;
-  std::map<std::string, std::string> seen;
-  return std::string(introduction) + sections(scenario_fields(defaults), "", seen) +
-         version_section();
+std::string meanings(const Fields& fields) {
+  std::string text = "| Key | Meaning |\n|---|---|\n";
+  for (const Field& field : fields) text += fmt::format("| `{}` | {} |\n", field.name, field.help);
+  return text;
 }
 
+void expect_section(const std::string& page, const std::string& name, const std::string& text) {
+  const std::string path = "../docs/" + page;
+  const std::string old_page = read_text_file(path);
+  const std::string opening = "<!-- begin " + name + " -->\n";
+  const std::size_t end = old_page.find("<!-- end " + name + " -->");
+  ASSERT_NE(end, std::string::npos);
+  const std::string new_page =
+      old_page.substr(0, old_page.find(opening)) + opening + text + old_page.substr(end);
+  if (std::getenv("PGWHATIF_UPDATE_REFERENCE") != nullptr) return write_file(path, new_page);
+  EXPECT_TRUE(new_page == old_page) << page << " is out of date; run scripts/update-reference";
+}
+
+TEST(Reference, TheParametersAreCurrent) {
+  Scenario defaults;
+  std::map<std::string, std::string> seen;
+  expect_section("parameters.md", "parameters",
+                 sections(scenario_fields(defaults), "", seen) + version_section());
+}
+
+TEST(Reference, TheCatalogsKeysAreCurrent) {
+  catalog::DeviceProduct device;
+  catalog::InstanceProduct instance;
+  expect_section("catalog.md", "device-product", meanings(device_product_fields(device)));
+  expect_section("catalog.md", "instance-product", meanings(instance_product_fields(instance)));
+}
+
+}  // namespace
 }  // namespace pgwhatif::schema
