@@ -15,9 +15,9 @@ template <class Work>
 auto run_interruptibly(const py::function& progress, const Work& work) {
   constexpr std::chrono::milliseconds kPollInterval{50};
   std::atomic<double> share = 0;
-  std::packaged_task<decltype(work(RunControl{}))(std::stop_token)> task([&](std::stop_token stop) {
-    return work(
-        RunControl{.progress = [&](double done) { share = done; }, .stop = std::move(stop)});
+  const auto report = [&](double done) { share = done; };
+  std::packaged_task task([&](const std::stop_token& stop) {
+    return work(RunControl{.progress = report, .stop = stop});
   });
   auto outcome = task.get_future();
 

@@ -15,9 +15,9 @@ py::str message_of(const std::exception& error) {
   return py::bytes(error.what()).attr("decode")("utf-8", "replace");
 }
 
-void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const InputError& error) {
     py::set_error(py::module_::import("pgwhatif").attr("InputError"), message_of(error));
   } catch (const std::system_error& error) {

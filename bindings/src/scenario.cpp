@@ -11,7 +11,7 @@ namespace {
 
 /// As a scenario file has it: text, unless it is a plain number or a switch.
 py::object value_of(const Scenario& scenario, const std::string& key) {
-  const py::str text(schema::get_text(scenario, key));
+  py::str text(schema::get_text(scenario, key));
   const std::optional<double> number = schema::get_number(scenario, key);
   switch (schema::parameter(key).type) {
     case schema::Type::boolean:
