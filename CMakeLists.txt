@@ -4,6 +4,7 @@ project(pgwhatif VERSION 0.1.0 LANGUAGES C CXX)
 option(PGWHATIF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PGWHATIF_BUILD_PYTHON "Build the Python package" OFF)
 option(PGWHATIF_INSTALL "Install the library and the command" ${PROJECT_IS_TOP_LEVEL})
+option(PGWHATIF_BUILD_FUZZERS "Build the fuzzer, which needs clang" OFF)
 option(PGWHATIF_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -26,7 +27,7 @@ if(PGWHATIF_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
 # For code outside the simulation loop, which then builds in half the time.
-set(PGWHATIF_LIGHT_OPTIMISATION $<$<CONFIG:Release>:-O1>)
+set(PGWHATIF_LIGHT_OPTIMISATION $<$<CONFIG:Release>:-O1> $<$<CONFIG:Debug>:-O0>)
 
 add_subdirectory(lib)
 add_subdirectory(cli)

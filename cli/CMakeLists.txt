@@ -5,7 +5,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(pgwhatif_command STATIC ${sources})
 target_include_directories(pgwhatif_command PUBLIC ${PROJECT_SOURCE_DIR})
-target_compile_options(pgwhatif_command PRIVATE $<$<CONFIG:Release>:-O0>)
+target_compile_options(pgwhatif_command PRIVATE -O0)
 target_link_libraries(pgwhatif_command PRIVATE pgwhatif pgwhatif_internals Boost::program_options)
 
 add_executable(pgwhatif_cli main.cpp)

@@ -37,3 +37,10 @@ add_custom_command(
   DEPENDS ${models} ${embed_script}
   VERBATIM)
 target_sources(pgwhatif PRIVATE embedded_models.cpp)
+
+if(PGWHATIF_BUILD_FUZZERS)
+  # Only the readers report their coverage, which would slow the model's tests.
+  get_target_property(readers pgwhatif SOURCES)
+  list(FILTER readers INCLUDE REGEX "/src/(core/(text|units)|scenario/|results/|importers/|studies/sweep)")
+  set_property(SOURCE ${readers} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+endif()

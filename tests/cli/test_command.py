@@ -5,6 +5,7 @@ import re
 import shlex
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -43,7 +44,7 @@ def test_an_output_that_cannot_be_used_is_refused_before_the_run(pgwhatif, small
 
 
 def test_a_full_disk_behind_standard_output_is_a_failure(pgwhatif):
-    with open("/dev/full", "w") as full:  # noqa: PTH123
+    with Path("/dev/full").open("w") as full:
         done = pgwhatif("list", status=1, capture_output=False, stdout=full, stderr=subprocess.PIPE)
     assert "No space left" in done.stderr
 
@@ -130,3 +131,11 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_leaves_nothing(command, small, tmp_pat
     assert process.returncode == 130
     assert b"\r\x1b[Kpgwhatif: interrupted" in seen
     assert not list(tmp_path.iterdir())
+
+
+def test_the_manual_names_every_key_of_a_result():
+    root = Path(__file__).parents[2]
+    keys = re.findall(r'visit\("(.+?)"', (root / "lib/src/results/fields.hpp").read_text())
+    manual = "".join(page.read_text("utf-8") for page in root.glob("docs/*.md"))
+    assert len(keys) > 50
+    assert [key for key in keys if not re.search(rf"[`.]{re.escape(key)}`", manual)] == []
