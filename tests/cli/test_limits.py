@@ -15,15 +15,15 @@ CHAIN = {f"{link}.toml": f"extends = '{link + 1}.toml'" for link in range(50)}
 # Arguments, the files that they need, and the limit as the message and the manual give it.
 CASES = {
     "endless scenario": ("run /dev/zero", {}, "4 MiB"),
-    "endless script": (SET + "workload.script=/dev/zero", {}, "MiB"),
-    "endless catalog": ("list --catalog /dev/zero", {}, "MiB"),
+    "endless script": (SET + "workload.script=/dev/zero", {}, "1 MiB"),
+    "endless catalog": ("list --catalog /dev/zero", {}, "1 MiB"),
     "nested lists": ("run a.toml", {"a.toml": "a = " + "[" * 100 + "]" * 100}, "16 levels"),
     "nested keys": ("run a.toml", {"a.toml": "a." * 10**6 + "a = 1"}, "16 levels"),
     "chain of files": ("run 0.toml", CHAIN, "16 files"),
     "long statement": (
         SET + "workload.script=a.sql",
         {"a.sql": "SELECT " + "1 + " * 10**5 + "1;"},
-        "100,000",
+        "2000 operators",
     ),
     "clients": (SET + "workload.clients=1e9", {}, "100000"),
     "duration": (SET + "workload.duration=1000d", {}, "31d"),
