@@ -27,10 +27,13 @@ Flags = tuple[str, ...]
 def units(build: Path, wanted: list[Path]) -> list[tuple[Flags, list[Path]]]:
     """The files that share a folder and flags, largest unit first."""
     found: dict[tuple[Path, Flags], list[Path]] = defaultdict(list)
+    # An experiment may compile its own tool.
+    commands = dict.fromkeys(ROOT.glob("experiments/**/*.cpp"), "-std=c++20")
     for entry in json.loads((build / "compile_commands.json").read_text("utf-8")):
-        file = Path(entry["file"]).resolve()
+        commands[Path(entry["file"]).resolve()] = entry["command"]
+    for file, command in commands.items():
         if not file.is_relative_to(build) and any(map(file.is_relative_to, wanted)):
-            words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+            words = shlex.split(command.replace("-isystem ", "-isystem"))
             flags = tuple(word for word in words if word.startswith(PARSING_FLAGS))
             found[file.parent, flags].append(file)
     return sorted(((key[1], files) for key, files in found.items()), key=lambda u: -len(u[1]))
