@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+
+namespace pgwhatif::sim {
+
+struct Unmapper {
+  std::size_t bytes = 0;
+  void operator()(void* memory) const;
+};
+
+/// Zeroed memory that takes no room until touched, on huge pages where the system offers them.
+std::unique_ptr<void, Unmapper> map_zeroed(std::size_t bytes);
+
+/// A fixed array for tables so large that TLB misses and initialisation would dominate their cost.
+template <class T>
+class LargeArray {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  LargeArray() = default;
+  explicit LargeArray(std::int64_t size) : memory_(map_zeroed(size * sizeof(T))), size_(size) {}
+
+  [[nodiscard]] std::int64_t size() const { return size_; }
+  T& operator[](std::int64_t index) { return data()[index]; }
+  const T& operator[](std::int64_t index) const { return data()[index]; }
+  [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
+  void prefetch(std::int64_t index) const { __builtin_prefetch(data() + index); }
+
+ private:
+  std::unique_ptr<void, Unmapper> memory_;
+  std::int64_t size_ = 0;
+};
+
+}  // namespace pgwhatif::sim

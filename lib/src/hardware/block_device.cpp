@@ -1,0 +1,190 @@
+#include "hardware/block_device.hpp"
+
+#include <numeric>
+
+namespace pgwhatif::sim {
+namespace {
+
+constexpr int kStripePages = 32;
+
+double nanoseconds_per_page(Throughput rate) {
+  return rate.bytes_per_second > 0 ? 1e9 * kPageSize / rate.bytes_per_second : 0;
+}
+
+IoCounters sum_direction(const DeviceCounters& counters, bool write) {
+  IoCounters sum;
+  for (std::size_t cause = 0; cause < counters.by_cause.size(); ++cause) {
+    if (is_write(static_cast<IoCause>(cause)) == write) sum += counters.by_cause[cause];
+  }
+  return sum;
+}
+
+struct Countdown : IoListener {
+  void completed(const IoRequest& request) override {
+    pages -= request.pages;
+    if (pages == 0) done.wake_all();
+  }
+  int pages = 0;
+  WaitQueue done;
+};
+
+}  // namespace
+
+IoCounters& IoCounters::operator+=(const IoCounters& other) {
+  requests += other.requests;
+  operations += other.operations;
+  bytes += other.bytes;
+  for (int limit = 0; limit < kDeviceLimits; ++limit) time[limit] += other.time[limit];
+  return *this;
+}
+
+Duration IoCounters::total_time() const { return std::accumulate(time.begin(), time.end(), 0ns); }
+IoCounters DeviceCounters::reads() const { return sum_direction(*this, false); }
+IoCounters DeviceCounters::writes() const { return sum_direction(*this, true); }
+
+BlockDevice::BlockDevice(Cpu& cpu, const DeviceOptions& options, Throttle& instance, Random random)
+    : cpu_(cpu),
+      options_(options),
+      instance_(options.network_attached ? &instance : nullptr),
+      random_(random),
+      latency_{LogNormal(options.read_latency, options.latency_sigma),
+               LogNormal(options.write_latency, options.latency_sigma)},
+      nanoseconds_per_page_{nanoseconds_per_page(options.read_transfer_rate),
+                            nanoseconds_per_page(options.write_transfer_rate)},
+      max_request_pages_(std::max<int>(1, options.max_request_size.count / kPageSize)),
+      writeback_throttle_(options.wbt_latency, options.nr_requests) {
+  const double share = 1.0 / options.stripes;
+  const RateLimits reads{.iops = options.read_iops, .throughput = options.read_throughput};
+  const RateLimits writes{.iops = options.write_iops, .throughput = options.write_throughput};
+  Volume volume{.slots = Semaphore(options.nr_requests)};
+  volume.shared.add(DeviceLimit::iops, options.limits, options.bucket_depth, share);
+  volume.by_direction[0].add(DeviceLimit::read_iops, reads, options.bucket_depth, share);
+  volume.by_direction[1].add(DeviceLimit::write_iops, writes, options.bucket_depth, share);
+  if (options.parallelism > 0) volume.channels.emplace(options.parallelism);
+  volumes_.assign(options.stripes, volume);
+}
+
+Duration BlockDevice::mean_latency(bool write) const {
+  return from_nanoseconds(latency_[write ? 1 : 0].mean()) + options_.request_overhead;
+}
+
+BlockDevice::Volume& BlockDevice::volume_for(PageId page) {
+  return volumes_.size() == 1 ? volumes_[0] : volumes_[page / kStripePages % volumes_.size()];
+}
+
+Task<> BlockDevice::submit(Process& process, const IoRequest& request) {
+  Volume& volume = volume_for(request.first);
+  if (request.pages > max_request_pages_ || writeback_throttle_.applies_to(request) ||
+      !volume.slots.try_acquire()) {
+    return split_and_queue(process, request);
+  }
+  issue(volume, request, {});
+  return {};
+}
+
+Task<> BlockDevice::split_and_queue(Process& process, IoRequest request) {
+  for (int left = request.pages; left > 0; left -= request.pages) {
+    request.pages = std::min(left, max_request_pages_);
+    Volume& volume = volume_for(request.first);
+    const Time start = process.now();
+    if (writeback_throttle_.applies_to(request)) {
+      co_await writeback_throttle_.acquire(process, request);
+    }
+    co_await volume.slots.acquire(process);
+    issue(volume, request, process.now() - start);
+    request.first += request.pages;
+  }
+}
+
+Task<> BlockDevice::transfer(Process& process, IoRequest request) {
+  Countdown countdown;
+  countdown.pages = request.pages;
+  request.listener = &countdown;
+  request.awaited = true;
+  co_await submit(process, request);
+  co_await countdown.done.wait_unless(countdown.pages == 0, process);
+}
+
+int BlockDevice::count_operations(Volume& volume, const IoRequest& request) const {
+  const std::int64_t threshold = options_.sequential_merge_size.count;
+  if (threshold == 0 || request.pages * kPageSize < threshold) return 1;
+  const bool merges =
+      request.first == volume.run_end && volume.run_pages + request.pages <= max_request_pages_;
+  volume.run_pages = request.pages + (merges ? volume.run_pages : 0);
+  volume.run_end = request.first + request.pages;
+  return merges ? 0 : 1;
+}
+
+Duration BlockDevice::draw_latency(const IoRequest& request) {
+  const int direction = is_write(request.cause) ? 1 : 0;
+  return from_nanoseconds(latency_[direction](random_) +
+                          (request.pages - 1) * nanoseconds_per_page_[direction]);
+}
+
+void BlockDevice::issue(Volume& volume, const IoRequest& request, Duration slot_wait) {
+  if (idle_flights_.empty()) idle_flights_.push_back(&flights_.emplace_back());
+  InFlight& flight = *idle_flights_.back();
+  idle_flights_.pop_back();
+  const Time now = cpu_.engine().now();
+  flight.device = this;
+  flight.volume = &volume;
+  flight.request = request;
+  flight.issued = now;
+  flight.slot_wait = slot_wait;
+  flight.operations = count_operations(volume, request);
+
+  Admission start{now};
+  Duration latency{};
+  if (!instantaneous_) {
+    const std::int64_t bytes = request.pages * kPageSize;
+    volume.shared.admit(now, flight.operations, bytes, start);
+    volume.by_direction[is_write(request.cause) ? 1 : 0].admit(now, flight.operations, bytes,
+                                                               start);
+    if (instance_ != nullptr) instance_->admit(now, flight.operations, bytes, start);
+    latency = draw_latency(request);
+    if (volume.channels) {
+      const Time begins = volume.channels->serve(start.time, latency) - latency;
+      if (begins - start.time > start.time - now) start.limit = DeviceLimit::parallelism;
+      start.time = begins;
+    }
+  }
+  flight.held_by = start.limit;
+  flight.service = latency + options_.request_overhead;
+  cpu_.engine().schedule(flight, start.time + flight.service);
+}
+
+void BlockDevice::complete(InFlight& flight) {
+  const IoRequest request = flight.request;
+  const Time now = cpu_.engine().now();
+  IoCounters& cause = counters.by_cause[static_cast<int>(request.cause)];
+  ++cause.requests;
+  cause.operations += flight.operations;
+  cause.bytes += request.pages * kPageSize;
+  // A queue that is full because of a rate limit is that limit's doing.
+  const bool throttled = flight.held_by != DeviceLimit::latency;
+  cause.time[static_cast<int>(throttled ? flight.held_by : DeviceLimit::queue_depth)] +=
+      flight.slot_wait + now - flight.issued - flight.service;
+  cause.time[static_cast<int>(DeviceLimit::latency)] += flight.service;
+
+  cpu_.run_in_background(cpu_.costs().device_request + request.pages * cpu_.costs().device_page);
+  writeback_throttle_.completed(now, request, now - flight.issued);
+  flight.volume->slots.release();
+  idle_flights_.push_back(&flight);
+  if (request.listener != nullptr) request.listener->completed(request);
+}
+
+void BlockDevice::spend_credits(const DeviceLoad& load) {
+  const auto stripes = static_cast<double>(volumes_.size());
+  for (Volume& volume : volumes_) {
+    volume.shared.spend_credits(cpu_.engine().now(),
+                                {load.iops / stripes, load.bytes_per_second / stripes});
+  }
+}
+
+std::optional<Time> BlockDevice::credits_end(const DeviceLoad& load) const {
+  const auto stripes = static_cast<double>(volumes_.size());
+  return volumes_[0].shared.credits_end(cpu_.engine().now(),
+                                        {load.iops / stripes, load.bytes_per_second / stripes});
+}
+
+}  // namespace pgwhatif::sim

@@ -1,0 +1,55 @@
+// The autovacuum launcher and its workers, for one database: relation_needs_vacanalyze, and the
+// sharing of one cost limit.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "postgres/table.hpp"
+#include "postgres/vacuum.hpp"
+
+namespace pgwhatif::sim {
+
+struct AutovacuumRun {
+  VacuumResult result;
+  double progress = 1;
+};
+
+class Autovacuum {
+ public:
+  Autovacuum(Cpu& cpu, const StorageContext& context, std::deque<Table>& tables, Random random);
+
+  void start();
+  /// The dead rows at which a table is vacuumed.
+  [[nodiscard]] double threshold(const Table& table) const;
+  /// The latest runs, those under way included, with times counted from `origin`.
+  [[nodiscard]] std::vector<AutovacuumRun> runs(Time origin) const;
+
+ private:
+  struct Worker : Backend {
+    using Backend::Backend;
+    std::optional<Vacuum> vacuum;
+    bool vacuuming = false;
+    ~Worker() override { abandon(); }
+  };
+
+  Task<> launch(Backend& self);
+  Task<> work(Worker& self);
+  [[nodiscard]] bool needs_freezing(const Table& table) const;
+  [[nodiscard]] bool needs_vacuum(const Table& table) const;
+  [[nodiscard]] bool needs_analyze(const Table& table) const;
+  VacuumSettings settings_for(const Table& table);
+
+  const StorageContext& context_;
+  const PostgresOptions& options_;
+  std::deque<Table>& tables_;
+  Random random_;
+  int sharing_workers_ = 0;
+  std::deque<VacuumResult> finished_;
+  Backend launcher_;
+  std::deque<Worker> workers_;
+};
+
+}  // namespace pgwhatif::sim

@@ -1,0 +1,182 @@
+#include "postgres/history.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace pgwhatif::sim {
+namespace {
+
+using Sample = PageSummary::Sample;
+
+/// Sample lives of one page: its state after each number of updates.
+class PageLives {
+ public:
+  PageLives(const Fork& fork, const PastUpdates& past, Random& random)
+      : updates_(std::lround(2 * kUpdatesToSettle * fork.summary->pristine().live) + 1) {
+    for (int life = 0; life < kLives; ++life) {
+      Sample page{fork.summary->pristine()};
+      for (std::int64_t update = 0; update < updates_; ++update) {
+        samples_.push_back(page);
+        apply_update(page, fork, past, random);
+      }
+    }
+  }
+
+  [[nodiscard]] const Sample& after(double mean_updates, Random& random) const {
+    const auto updates = random.poisson(std::min(mean_updates, static_cast<double>(updates_)));
+    return samples_[random.below(kLives) * updates_ + std::min(updates, updates_ - 1)];
+  }
+
+ private:
+  static constexpr int kLives = 64;
+
+  static void apply_update(Sample& page, const Fork& fork, const PastUpdates& past,
+                           Random& random) {
+    PageState& state = page.state;
+    const int rows = fork.summary->pristine().live;
+    if (random.below(rows) >= state.live) return;  // That row has moved away.
+    if (past.vacuumed_at_share > 0 && state.dead_pointers > past.vacuumed_at_share * rows) {
+      state.dead_pointers = 0;
+    }
+    if (fork.layout.nearly_full(state)) state.prune(1, 0);
+    const bool stays = fork.layout.fits_version(state);
+    if (stays && random.chance(past.hot_share)) return state.supersede(0, random);
+    state.remove_row(0, random);
+    if (stays) return state.add_row();
+    ++page.moved_rows;
+  }
+
+  std::int64_t updates_;
+  std::vector<Sample> samples_;
+};
+
+/// Calls `visit(block, rows)` for `count` rows that lie `step` blocks apart.
+template <class Visit>
+void for_each_block(std::int64_t count, double step, std::int64_t blocks, Visit visit) {
+  for (std::int64_t row = 0; row < count;) {
+    const auto block = static_cast<std::int64_t>(static_cast<double>(row) * step + 1e-6);
+    if (block >= blocks) return;
+    const double first_of_next = std::ceil(static_cast<double>(block + 1) / step - 1e-6);
+    const std::int64_t next = std::clamp(static_cast<std::int64_t>(first_of_next), row + 1, count);
+    visit(block, next - row);
+    row = next;
+  }
+}
+
+/// Makes `entries` of a leaf dead, beside new ones if `replaced`, and splits it if it overflows.
+void kill_entries(BufferPool& pool, BTree& index, std::int64_t block, std::int64_t entries,
+                  bool replaced) {
+  const PageLayout& layout = index.leaves().layout;
+  PageState half;
+  pool.edit(index.leaves().page(block), Expect::settled, [&](PageState& leaf) {
+    const auto dead = static_cast<int>(std::min<std::int64_t>(entries, leaf.live));
+    leaf.dead_indexed += dead;
+    if (!replaced) leaf.live -= dead;
+    leaf.wear = Wear::unsettled;
+    if (layout.gap(leaf) > 0) return;
+    half = leaf;
+    leaf.live -= half.live /= 2;
+    leaf.dead_indexed -= half.dead_indexed /= 2;
+  });
+  if (half.items() > 0) pool.append(index.split_leaves(), half);
+}
+
+}  // namespace
+
+void age(BufferPool& pool, Table& table, const PastUpdates& past, Random random) {
+  Heap& heap = table.heap();
+  PageSummary& summary = *heap.fork().summary;
+  // A table of one page has room to spare, and settles at once.
+  if (summary.pages() < 2) return;
+  const PageLives lives(heap.fork(), past, random);
+  const auto rows = static_cast<double>(heap.rows_per_page());
+  const auto pages = static_cast<double>(summary.pages());
+  double samples = 0;
+  double moved = 0;
+  double dead = 0;
+  double indexed = 0;
+  double updates_of_movers = 0;
+  summary.fill([&](std::int64_t block) {
+    const double updates = rows * past.per_row((static_cast<double>(block) + 0.5) / pages);
+    const Sample& page = lives.after(updates, random);
+    ++samples;
+    moved += static_cast<double>(page.moved_rows);
+    updates_of_movers += static_cast<double>(page.moved_rows) * updates;
+    dead += page.state.dead() + page.state.dead_pointers;
+    indexed += page.state.dead_indexed + page.state.dead_pointers;
+    return page;
+  });
+  heap.statistics.dead_rows += std::llround(dead * pages / samples);
+  heap.append_moved_rows(std::llround(moved * pages / samples), [&](int /*rows*/) {
+    // A row that moved has spent, on average, half of the time in its new page.
+    PageState state = lives.after(updates_of_movers / moved / 2, random).state;
+    state.wear = std::max(state.wear, Wear::unsettled);
+    heap.statistics.dead_rows += state.dead() + state.dead_pointers;
+    return state;
+  });
+
+  for (BTree& index : table.indexes()) {
+    PageSummary& leaves = *index.leaves().summary;
+    const double per_leaf = indexed * pages / samples / static_cast<double>(leaves.pages());
+    const PageLayout& layout = index.leaves().layout;
+    const int room =
+        layout.gap(leaves.pristine()) / (layout.item_bytes + PageLayout::kPointerBytes);
+    leaves.fill([&](std::int64_t /*block*/) {
+      Sample leaf{leaves.pristine()};
+      // Each time a leaf filled up, its dead entries were deleted.
+      leaf.state.dead_indexed = random.poisson(per_leaf) % (room + 1);
+      if (leaf.state.dead_indexed > 0) leaf.state.wear = Wear::unsettled;
+      return leaf;
+    });
+  }
+}
+
+void kill_rows(BufferPool& pool, Table& table, const DeadRowOptions& options, Random random) {
+  Heap& heap = table.heap();
+  Fork& fork = heap.fork();
+  const bool updates = options.cause == DeadRowCause::update;
+  const auto stride = static_cast<double>(options.stride);
+  const std::int64_t count = std::min(options.count, divide_up(heap.loaded_rows(), options.stride));
+  std::int64_t removed = 0;
+  const double step = stride / static_cast<double>(heap.rows_per_page());
+  for_each_block(count, step, heap.loaded_pages(), [&](std::int64_t block, std::int64_t rows) {
+    pool.edit(fork.page(block), Expect::settled, [&](PageState& page) {
+      if (fork.layout.nearly_full(page)) heap.statistics.dead_rows -= page.prune(1, 0).hot;
+      for (rows = std::min<std::int64_t>(rows, page.live); rows > 0; --rows) {
+        ++heap.statistics.dead_rows;
+        if (updates && fork.layout.fits_version(page)) {
+          page.supersede(0, random);
+          continue;
+        }
+        page.remove_row(0, random);
+        ++removed;
+        if (updates) fork.summary->note_moved_rows(block, 1);
+      }
+    });
+  });
+  if (updates) {
+    heap.append_moved_rows(removed, [](int rows) {
+      PageState page;
+      page.live = rows;
+      page.wear = Wear::unhinted;
+      return page;
+    });
+  } else {
+    heap.statistics.live_rows -= removed;
+  }
+  if (removed == 0) return;
+
+  for (BTree& index : table.indexes()) {
+    const auto leaves = static_cast<double>(index.leaves().pages());
+    const double span = index.sequential() ? static_cast<double>(count) * stride /
+                                                 static_cast<double>(index.keys_per_leaf())
+                                           : leaves;
+    for_each_block(removed, span / static_cast<double>(removed), index.leaves().pages(),
+                   [&](std::int64_t block, std::int64_t entries) {
+                     kill_entries(pool, index, block, entries, updates);
+                   });
+  }
+}
+
+}  // namespace pgwhatif::sim

@@ -1,0 +1,28 @@
+// A table's past, computed instead of simulated: the same page rules, applied with no I/O.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "pgwhatif/options/start.hpp"
+#include "postgres/table.hpp"
+
+namespace pgwhatif::sim {
+
+struct PastUpdates {
+  /// The mean number of updates of a row, by its place in the table, from 0 to 1.
+  std::function<double(double)> per_row;
+  double hot_share = 1;          ///< The share that change no indexed column.
+  double vacuumed_at_share = 0;  ///< A vacuum came whenever this share of the rows was dead.
+};
+
+/// Updates enough for nearly every row to have had one, after which a page's layout is settled.
+inline constexpr double kUpdatesToSettle = 5;
+
+/// Leaves a freshly loaded table as these updates would have.
+void age(BufferPool& pool, Table& table, const PastUpdates& past, Random random);
+
+/// Leaves a table as one committed UPDATE or DELETE would have.
+void kill_rows(BufferPool& pool, Table& table, const DeadRowOptions& options, Random random);
+
+}  // namespace pgwhatif::sim

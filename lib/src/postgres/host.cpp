@@ -1,0 +1,82 @@
+#include "postgres/host.hpp"
+
+#include <algorithm>
+
+namespace pgwhatif::sim {
+
+std::int64_t loaded_pages(const DatasetOptions& dataset) {
+  std::int64_t pages = 1;
+  for (const TableOptions& table : dataset.tables) pages += loaded_pages(table);
+  return pages;
+}
+
+Host::Host(Engine& engine, HostSetup setup, const Random& random)
+    : setup_(std::move(setup)),
+      machine_(engine, setup_.host, setup_.storage, loaded_pages(setup_.dataset), random),
+      wal_(machine_, setup_.postgres, setup_.ready_wal),
+      wal_writer_(machine_.cpu(), setup_.postgres, wal_),
+      pool_(machine_, wal_, setup_.postgres.shared_buffers.count / kPageSize,
+            loaded_pages(setup_.dataset)),
+      io_workers_(machine_.cpu(), setup_.postgres.io_workers, machine_.cache(), pool_),
+      page_log_(setup_.postgres, setup_.host.cpu, pool_, wal_),
+      transactions_(setup_.postgres, wal_, wal_writer_),
+      context_{setup_.postgres,
+               machine_.cache(),
+               pool_,
+               io_workers_,
+               wal_,
+               page_log_,
+               transactions_,
+               loaded_pages(setup_.dataset)},
+      checkpointer_(machine_.cpu(), context_),
+      background_writer_(machine_.cpu(), context_),
+      autovacuum_(machine_.cpu(), context_, tables_, random.fork("autovacuum")) {
+  for (const TableOptions& table : setup_.dataset.tables) {
+    const auto number = static_cast<int>(tables_.size());
+    tables_.emplace_back(context_, number, table, setup_.dataset.frozen,
+                         random.fork("table", number));
+  }
+  pool_.on_growth = [this] { update_memory(); };
+  update_memory();
+}
+
+Table& Host::table(std::string_view name) {
+  const auto rank = [name](const Table& table) {
+    return std::pair(table.options().name == name, loaded_pages(table.options()));
+  };
+  return *std::max_element(
+      tables_.begin(), tables_.end(),
+      [&](const Table& left, const Table& right) { return rank(left) < rank(right); });
+}
+
+void Host::start(Duration first_checkpoint) {
+  wal_writer_.start();
+  checkpointer_.start(first_checkpoint);
+  background_writer_.start();
+  autovacuum_.start();
+}
+
+void Host::connect(Session& session) {
+  session.number = sessions_seen_++;
+  session.flush_after = setup_.postgres.backend_flush_after.count / kPageSize;
+  session.target_blocks.assign(tables_.size(), -1);
+  ++connections_;
+  update_memory();
+}
+
+void Host::disconnect() {
+  --connections_;
+  update_memory();
+}
+
+// Ordinary shared buffers take memory only once touched, and each connection then needs page
+// tables for them: eight bytes for every 4 KiB.
+void Host::update_memory() {
+  const bool huge = setup_.postgres.huge_pages == HugePages::on;
+  const std::int64_t shared = (huge ? pool_.size() : pool_.used()) * kPageSize;
+  const std::int64_t page_tables = huge ? 0 : shared / 512;
+  machine_.set_process_memory(
+      {shared + connections_ * (setup_.host.backend_memory.count + page_tables)});
+}
+
+}  // namespace pgwhatif::sim

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string_view>
+
+#include "kernel/machine.hpp"
+#include "pgwhatif/options/dataset.hpp"
+#include "pgwhatif/options/postgres.hpp"
+#include "postgres/autovacuum.hpp"
+#include "postgres/background_writer.hpp"
+#include "postgres/checkpointer.hpp"
+#include "postgres/storage_context.hpp"
+#include "postgres/table.hpp"
+
+namespace pgwhatif::sim {
+
+struct HostSetup {
+  HostOptions host;
+  StorageOptions storage;
+  PostgresOptions postgres;
+  DatasetOptions dataset;  ///< With pgbench's tables spelled out.
+  Bytes ready_wal;
+};
+
+/// The pages of a data set as loaded.
+std::int64_t loaded_pages(const DatasetOptions& dataset);
+
+/// A machine with PostgreSQL on it. Two hosts of one data set number their pages alike.
+class Host {
+ public:
+  Host(Engine& engine, HostSetup setup, const Random& random);
+
+  [[nodiscard]] const HostSetup& setup() const { return setup_; }
+  Machine& machine() { return machine_; }
+  [[nodiscard]] const StorageContext& context() const { return context_; }
+  Wal& wal() { return wal_; }
+  BufferPool& pool() { return pool_; }
+  Transactions& transactions() { return transactions_; }
+  Checkpointer& checkpointer() { return checkpointer_; }
+  Autovacuum& autovacuum() { return autovacuum_; }
+  std::deque<Table>& tables() { return tables_; }
+  /// The largest table if `name` is empty.
+  Table& table(std::string_view name);
+
+  /// Starts the background processes.
+  void start(Duration first_checkpoint);
+  /// Stops every process where it stands, as a loss of power does.
+  void halt() { machine_.cpu().halt(); }
+
+  /// Readies a new session for work, and takes its memory from the page cache.
+  void connect(Session& session);
+  void disconnect();
+
+ private:
+  void update_memory();
+
+  HostSetup setup_;
+  Machine machine_;
+  Wal wal_;
+  WalWriter wal_writer_;
+  BufferPool pool_;
+  IoWorkers io_workers_;
+  PageLog page_log_;
+  Transactions transactions_;
+  StorageContext context_;
+  std::deque<Table> tables_;
+  Checkpointer checkpointer_;
+  BackgroundWriter background_writer_;
+  Autovacuum autovacuum_;
+  int connections_ = 0;
+  int sessions_seen_ = 0;
+};
+
+}  // namespace pgwhatif::sim

@@ -1,0 +1,67 @@
+#include "postgres/page_log.hpp"
+
+#include <algorithm>
+
+namespace pgwhatif::sim {
+namespace {
+
+constexpr int kImageHeaderBytes = 5;
+constexpr int kHintRecordBytes = 44;
+
+}  // namespace
+
+PageLog::PageLog(const PostgresOptions& options, const CpuCosts& costs, BufferPool& pool, Wal& wal)
+    : options_(options), pool_(pool), wal_(wal) {
+  switch (options.wal_compression) {
+    case WalCompression::off:
+      break;
+    case WalCompression::pglz:
+      compression_cost_ = costs.compress_pglz;
+      size_against_lz4_ = 0.9;
+      break;
+    case WalCompression::lz4:
+      compression_cost_ = costs.compress_lz4;
+      size_against_lz4_ = 1;
+      break;
+    case WalCompression::zstd:
+      compression_cost_ = costs.compress_zstd;
+      size_against_lz4_ = 0.5;
+      break;
+  }
+}
+
+int PageLog::image_bytes(Backend& backend, const Buffer& buffer) {
+  const Fork& fork = pool_.fork_of(buffer.page);
+  const int bytes = fork.summary ? kPageSize - fork.layout.gap(buffer.state)
+                                 : kPageSize - fork.layout.reserve_bytes;
+  if (size_against_lz4_ == 0) return bytes;
+  backend.charge(compression_cost_);
+  return std::min(bytes, static_cast<int>(bytes * size_against_lz4_ / fork.compression_ratio));
+}
+
+void PageLog::log(Backend& backend, WalRecord record, Buffer& buffer, Buffer* second) {
+  const std::array<Buffer*, 2> buffers{&buffer, second};
+  int images = 0;
+  for (std::size_t index = 0; index < 2 && buffers[index] != nullptr; ++index) {
+    Buffer& changed = *buffers[index];
+    const bool imaged = needs_image(changed);
+    record.pages[index] = {changed.page, imaged || changed.lsn == wal_.redo() + 1};
+    if (imaged) {
+      record.bytes += kImageHeaderBytes + image_bytes(backend, changed);
+      ++images;
+    }
+    changed.state.wear = std::max(changed.state.wear, Wear::changed);
+    BufferPool::mark_dirty(backend, changed);
+  }
+  buffer.lsn = wal_.insert(backend, record, images);
+  if (second != nullptr) second->lsn = buffer.lsn;
+}
+
+void PageLog::set_hints(Backend& backend, Buffer& buffer) {
+  if (buffer.state.wear != Wear::unhinted) return;
+  buffer.state.wear = Wear::unsettled;
+  if (!buffer.dirty && logs_hints() && needs_image(buffer)) log(backend, kHintRecordBytes, buffer);
+  BufferPool::mark_dirty(backend, buffer);
+}
+
+}  // namespace pgwhatif::sim

@@ -1,0 +1,136 @@
+// What the model knows of a heap page or an index leaf: counts of its items, and the rules of
+// heapam.c and pruneheap.c by which they change. Left out: which row is which, rows of different
+// widths, and TOAST.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/page.hpp"
+#include "core/random.hpp"
+#include "postgres/backend.hpp"
+
+namespace pgwhatif::sim {
+
+/// How far a page is from a settled state. Each level implies those before it.
+enum class Wear : std::uint8_t {
+  pristine,   ///< As loaded.
+  changed,    ///< Vacuumed and frozen since.
+  unfrozen,   ///< All-visible, but not frozen.
+  unsettled,  ///< Not all-visible, or a leaf with dead entries: VACUUM has work here.
+  unhinted,   ///< The next reader will set hint bits.
+};
+
+struct PageState {
+  Lsn dead_since = 0;  ///< When the oldest dead version died.
+  std::uint16_t live = 0;
+  std::uint16_t dead_hot = 0;       ///< Versions that pruning removes without trace.
+  std::uint16_t dead_indexed = 0;   ///< Versions that an index points to; in a leaf, such entries.
+  std::uint16_t dead_pointers = 0;  ///< What pruning leaves of those, until VACUUM.
+  std::uint16_t redirects = 0;      ///< One for each row that has had a HOT update.
+  Wear wear = Wear::pristine;
+
+  [[nodiscard]] int dead() const { return dead_hot + dead_indexed; }
+  [[nodiscard]] int items() const { return live + dead(); }
+  [[nodiscard]] int pointers() const { return items() + dead_pointers + redirects; }
+
+  void add_row() {
+    ++live;
+    wear = Wear::unhinted;
+  }
+
+  /// A HOT update: the row stays, and its old version dies.
+  void supersede(Lsn lsn, Random& random) {
+    note_death(lsn);
+    ++dead_hot;
+    if (random.below(live) >= redirects) ++redirects;
+  }
+
+  /// A delete, or the first half of any other update.
+  void remove_row(Lsn lsn, Random& random) {
+    note_death(lsn);
+    ++dead_indexed;
+    if (redirects > 0 && random.below(live) < redirects) --redirects;
+    --live;
+  }
+
+  /// The share of the dead versions that no snapshot needs, if they died evenly up to `page_lsn`.
+  [[nodiscard]] double removable_share(Lsn page_lsn, Lsn horizon) const {
+    if (dead() == 0 || dead_since > horizon) return 0;
+    if (page_lsn <= horizon) return 1;
+    return static_cast<double>(horizon - dead_since) / static_cast<double>(page_lsn - dead_since);
+  }
+
+  struct Pruned {
+    int hot = 0;
+    int indexed = 0;
+    [[nodiscard]] int total() const { return hot + indexed; }
+  };
+
+  Pruned prune(double share, Lsn horizon) {
+    const Pruned pruned{static_cast<int>(dead_hot * share + 0.5),
+                        static_cast<int>(dead_indexed * share + 0.5)};
+    dead_hot -= pruned.hot;
+    dead_indexed -= pruned.indexed;
+    dead_pointers += pruned.indexed;
+    if (pruned.total() > 0) dead_since = horizon + 1;
+    return pruned;
+  }
+
+ private:
+  void note_death(Lsn lsn) {
+    if (dead() == 0) dead_since = lsn;
+    // Rows reach their pages by chance rather than by address, so a page may be asked for a row
+    // when it has none left.
+    live = std::max<std::uint16_t>(live, 1);
+    wear = Wear::unhinted;
+  }
+};
+
+/// The geometry of one relation's pages.
+struct PageLayout {
+  static constexpr int kPointerBytes = 4;
+
+  int usable_bytes = 0;
+  int item_bytes = 0;     ///< Aligned, without the line pointer.
+  int reserve_bytes = 0;  ///< Left free by the fillfactor.
+  int max_pointers = 0;
+
+  static PageLayout heap(std::int64_t row_width, int fillfactor) {
+    return make(kPageSize - 24, 24 + row_width, fillfactor, 291);
+  }
+  static PageLayout leaf(std::int64_t key_width, int fillfactor) {
+    return make(kPageSize - 40, 8 + std::min<std::int64_t>(key_width, 2000), fillfactor, 1000);
+  }
+
+  [[nodiscard]] int items_when_loaded() const {
+    return std::clamp((usable_bytes - reserve_bytes) / (item_bytes + kPointerBytes), 1,
+                      max_pointers);
+  }
+  [[nodiscard]] int gap(const PageState& page) const {
+    return std::max(0, usable_bytes - page.items() * item_bytes - page.pointers() * kPointerBytes);
+  }
+  [[nodiscard]] int free_bytes(const PageState& page) const {
+    return page.pointers() >= max_pointers ? 0 : gap(page) - kPointerBytes;
+  }
+  [[nodiscard]] bool fits_version(const PageState& page) const {
+    return free_bytes(page) >= item_bytes;
+  }
+  [[nodiscard]] bool fits_new_row(const PageState& page) const {
+    return fits_version(page) &&
+           (page.items() == 0 || free_bytes(page) >= item_bytes + reserve_bytes);
+  }
+  /// heap_page_prune_opt's test of whether pruning is worth the trouble.
+  [[nodiscard]] bool nearly_full(const PageState& page) const {
+    return free_bytes(page) < std::max({reserve_bytes, item_bytes, int{kPageSize / 10}});
+  }
+
+ private:
+  static PageLayout make(int usable, std::int64_t item, int fillfactor, int max_pointers) {
+    const auto aligned = std::min<std::int64_t>(divide_up(item, 8) * 8, usable - 8);
+    return {usable, static_cast<int>(aligned), int{kPageSize} * (100 - fillfactor) / 100,
+            max_pointers};
+  }
+};
+
+}  // namespace pgwhatif::sim

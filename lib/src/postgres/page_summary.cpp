@@ -1,0 +1,158 @@
+#include "postgres/page_summary.hpp"
+
+#include <algorithm>
+
+namespace pgwhatif::sim {
+namespace {
+constexpr int kChanged = 0;
+constexpr int kUnfrozen = 1;
+constexpr int kUnsettled = 2;
+}  // namespace
+
+void PageSummary::Extent::add(const PageState& state, std::int64_t pages) {
+  if (state.wear == Wear::pristine) return;
+  for (int level = 0; level < static_cast<int>(state.wear); ++level) worn[level] += pages;
+  live += state.live * pages;
+  redirects += state.redirects * pages;
+  dead_hot += state.dead_hot * pages;
+  dead_indexed += state.dead_indexed * pages;
+  dead_pointers += state.dead_pointers * pages;
+}
+
+void PageSummary::Extent::absorb(const Extent& other) {
+  last_change = std::max(last_change, other.last_change);
+  resident += other.resident;
+  for (int level = 0; level < kWearLevels; ++level) worn[level] += other.worn[level];
+  imaged += other.imaged;
+  with_room += other.with_room;
+  live += other.live;
+  redirects += other.redirects;
+  dead_hot += other.dead_hot;
+  dead_indexed += other.dead_indexed;
+  dead_pointers += other.dead_pointers;
+  moved_rows += other.moved_rows;
+}
+
+PageSummary::PageSummary(std::int64_t pages, std::int64_t extent_budget, PageState pristine,
+                         Random random)
+    : pages_(pages), pristine_(pristine), random_(random) {
+  while (pages >> shift_ > extent_budget && shift_ < kMaxShift) ++shift_;
+  per_page_ = 1.0 / static_cast<double>(1 << shift_);
+  extents_ = LargeArray<Extent>(2 * std::max(extent_budget, pages >> shift_) + 2);
+}
+
+// The stored pages of an extent are ranked from most worn to least, so one draw settles every
+// level.
+std::int64_t PageSummary::draw_rank(const Extent& extent, std::int64_t stored, Expect expect) {
+  std::int64_t low = expect == Expect::settled ? extent.worn[kUnsettled] : 0;
+  std::int64_t high = stored;
+  if (expect == Expect::unsettled) high = extent.worn[kUnsettled];
+  if (expect == Expect::changed) high = extent.worn[kChanged];
+  if (low >= high) {
+    low = 0;
+    high = stored;
+  }
+  return low + random_.below(high - low);
+}
+
+std::uint16_t PageSummary::draw_share(std::uint32_t& sum, std::int64_t pages) {
+  if (sum == 0) return 0;
+  const auto share = static_cast<std::uint16_t>(
+      pages == 1 ? sum : random_.round(static_cast<double>(sum) / static_cast<double>(pages)));
+  sum -= share;
+  return share;
+}
+
+StoredPage PageSummary::take(std::int64_t block, Expect expect, Lsn redo) {
+  Extent& extent = at(block);
+  const std::int64_t stored = pages_in_extent_of(block) - extent.resident++;
+  if (extent.worn[kChanged] == 0) return {pristine_};
+  const std::int64_t rank = draw_rank(extent, stored, expect);
+  if (rank >= extent.worn[kChanged]) return {pristine_};
+
+  StoredPage page{.state = {}, .lsn = std::min(extent.last_change, redo)};
+  if (extent.last_change > redo && rank < extent.imaged) {
+    --extent.imaged;
+    page.lsn = extent.last_change;
+  }
+  PageState& state = page.state;
+  state.dead_since = page.lsn;
+  state.live = draw_share(extent.live, extent.worn[kChanged]);
+  state.redirects = draw_share(extent.redirects, extent.worn[kChanged]);
+  if (const std::int64_t unsettled = extent.worn[kUnsettled]; rank < unsettled) {
+    state.dead_hot = draw_share(extent.dead_hot, unsettled);
+    state.dead_indexed = draw_share(extent.dead_indexed, unsettled);
+    state.dead_pointers = draw_share(extent.dead_pointers, unsettled);
+  }
+  int level = 0;
+  for (; level < kWearLevels && rank < extent.worn[level]; ++level) --extent.worn[level];
+  state.wear = static_cast<Wear>(level);
+  return page;
+}
+
+void PageSummary::put(std::int64_t block, const StoredPage& page, Lsn redo) {
+  Extent& extent = at(block);
+  --extent.resident;
+  if (page.state.wear == Wear::pristine) return;
+  extent.add(page.state, 1);
+  if (extent.last_change <= redo) extent.imaged = 0;
+  if (page.lsn > redo) ++extent.imaged;
+  extent.last_change = std::max(extent.last_change, page.lsn);
+}
+
+std::int64_t PageSummary::extend() {
+  if (pages_ >> shift_ == extents_.size()) halve_resolution();
+  ++at(pages_).resident;
+  return pages_++;
+}
+
+void PageSummary::halve_resolution() {
+  LargeArray<Extent> merged(extents_.size());
+  for (std::int64_t index = 0; index < extents_.size(); ++index) {
+    merged[index / 2].absorb(extents_[index]);
+  }
+  extents_ = std::move(merged);
+  ++shift_;
+  per_page_ /= 2;
+}
+
+void PageSummary::note_room(std::int64_t block) {
+  if (at(block).with_room == pages_in_extent_of(block)) return;
+  ++at(block).with_room;
+  ++noted_room_;
+}
+
+std::int64_t PageSummary::find_room() {
+  if (published_room_ == 0) return -1;
+  --published_room_;
+  --noted_room_;
+  while (at(room_cursor_).with_room == 0) {
+    room_cursor_ = span_at(room_cursor_).end;
+    if (room_cursor_ >= pages_) room_cursor_ = 0;
+  }
+  return span_at(room_cursor_).end - at(room_cursor_).with_room--;
+}
+
+PageSummary::Span PageSummary::span_at(std::int64_t block) const {
+  const Extent& extent = at(block);
+  const std::int64_t pages = pages_in_extent_of(block);
+  return {.end = (block >> shift_ << shift_) + pages,
+          .resident = extent.resident,
+          .stored = pages - extent.resident,
+          .stored_unsettled = extent.worn[kUnsettled],
+          .stored_unfrozen = extent.worn[kUnfrozen]};
+}
+
+void PageSummary::fill(const std::function<Sample(std::int64_t)>& describe) {
+  constexpr std::int64_t kSamplesPerExtent = 4;
+  const std::int64_t step = std::max<std::int64_t>(1, (1 << shift_) / kSamplesPerExtent);
+  for (std::int64_t block = 0; block < pages_; block += step) {
+    if (block >> shift_ << shift_ == block) at(block) = {};
+    const std::int64_t pages = std::min(step, pages_ - block);
+    const Sample sample = describe(block);
+    at(block).add(sample.state, pages);
+    at(block).moved_rows += sample.moved_rows * pages;
+  }
+}
+
+}  // namespace pgwhatif::sim

@@ -1,0 +1,108 @@
+// The state of a file's pages while they are out of shared buffers: sums over a bounded number of
+// extents, from which a page's state is drawn when it is read. With a page an extent it is exact.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+
+#include "core/large_array.hpp"
+#include "core/random.hpp"
+#include "postgres/page_state.hpp"
+
+namespace pgwhatif::sim {
+
+/// What a reader already knows of a page, from the visibility map or the free space map.
+enum class Expect : std::uint8_t { anything, settled, unsettled, changed };
+
+struct StoredPage {
+  PageState state;
+  Lsn lsn = 0;
+};
+
+class PageSummary {
+ public:
+  /// All of the `pages` start as `pristine`.
+  PageSummary(std::int64_t pages, std::int64_t extent_budget, PageState pristine, Random random);
+
+  [[nodiscard]] std::int64_t pages() const { return pages_; }
+  [[nodiscard]] const PageState& pristine() const { return pristine_; }
+  void prefetch(std::int64_t block) const { extents_.prefetch(block >> shift_); }
+
+  /// A page enters shared buffers, or leaves. `redo` tells which pages have been imaged.
+  StoredPage take(std::int64_t block, Expect expect, Lsn redo);
+  void put(std::int64_t block, const StoredPage& page, Lsn redo);
+  /// Adds a page to the end, already taken, and returns its block.
+  std::int64_t extend();
+
+  /// Rows that no longer live on the page into which they were loaded.
+  void note_moved_rows(std::int64_t block, std::int64_t rows) { at(block).moved_rows += rows; }
+  [[nodiscard]] double moved_rows_per_page(std::int64_t block) const {
+    return at(block).moved_rows * per_page_;
+  }
+
+  /// The free space map: notes a page with room, which `find_room` offers once it is published.
+  void note_room(std::int64_t block);
+  void publish_room() { published_room_ = noted_room_; }
+  /// -1 if there is none.
+  std::int64_t find_room();
+
+  /// One extent, as a scan of the visibility map needs it.
+  struct Span {
+    std::int64_t end;
+    std::int64_t resident;
+    std::int64_t stored;
+    std::int64_t stored_unsettled;
+    std::int64_t stored_unfrozen;  ///< Pristine pages apart.
+  };
+  [[nodiscard]] Span span_at(std::int64_t block) const;
+
+  /// Replaces the state of an untouched file with a sample of `describe(block)`.
+  struct Sample {
+    PageState state;
+    std::int64_t moved_rows = 0;
+  };
+  void fill(const std::function<Sample(std::int64_t)>& describe);
+
+ private:
+  static constexpr int kWearLevels = 4;
+  static constexpr int kMaxShift = 15;
+
+  struct Extent {
+    Lsn last_change;
+    std::uint16_t resident;
+    std::array<std::uint16_t, kWearLevels> worn;  // Stored pages past each level of wear.
+    std::uint16_t imaged;                         // Stale once `last_change` is before redo.
+    std::uint16_t with_room;
+    std::uint32_t live;  // These two are sums over the changed pages,
+    std::uint32_t redirects;
+    std::uint32_t dead_hot;  // and these three over the unsettled ones.
+    std::uint32_t dead_indexed;
+    std::uint32_t dead_pointers;
+    std::uint32_t moved_rows;
+
+    void add(const PageState& state, std::int64_t pages);
+    void absorb(const Extent& other);
+  };
+
+  Extent& at(std::int64_t block) { return extents_[block >> shift_]; }
+  [[nodiscard]] const Extent& at(std::int64_t block) const { return extents_[block >> shift_]; }
+  [[nodiscard]] std::int64_t pages_in_extent_of(std::int64_t block) const {
+    return std::min(std::int64_t{1} << shift_, pages_ - (block >> shift_ << shift_));
+  }
+  std::int64_t draw_rank(const Extent& extent, std::int64_t stored, Expect expect);
+  std::uint16_t draw_share(std::uint32_t& sum, std::int64_t pages);
+  void halve_resolution();
+
+  std::int64_t pages_;
+  PageState pristine_;
+  Random random_;
+  int shift_ = 0;
+  double per_page_ = 1;
+  LargeArray<Extent> extents_;
+  std::int64_t noted_room_ = 0;
+  std::int64_t published_room_ = 0;
+  std::int64_t room_cursor_ = 0;
+};
+
+}  // namespace pgwhatif::sim

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <boost/intrusive/list_hook.hpp>
+#include <cstdint>
+#include <vector>
+
+#include "engine/waiting.hpp"
+#include "postgres/backend.hpp"
+
+namespace pgwhatif::sim {
+
+/// A backend that runs transactions for a client.
+class Session : public Backend,
+                public boost::intrusive::list_base_hook<
+                    boost::intrusive::link_mode<boost::intrusive::normal_link>> {
+ public:
+  using Backend::Backend;
+
+  bool in_transaction = false;
+  bool wrote = false;
+  Lsn began_at = 0;
+  Lsn oldest_seen = 0;  ///< Where the oldest transaction that its snapshot must see past began.
+
+  std::vector<std::int64_t> locks;
+  Session* blocked_by = nullptr;
+  WaitQueue blocked;
+
+  std::vector<std::int64_t> target_blocks;  ///< By table: where its last row went, or -1.
+};
+
+}  // namespace pgwhatif::sim

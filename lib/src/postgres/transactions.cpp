@@ -1,0 +1,64 @@
+#include "postgres/transactions.hpp"
+
+#include <algorithm>
+
+namespace pgwhatif::sim {
+namespace {
+constexpr int kEndRecordBytes = 34;
+}
+
+Transactions::Transactions(const PostgresOptions& options, Wal& wal, WalWriter& wal_writer)
+    : options_(options), wal_(wal), wal_writer_(wal_writer), row_locks_(options.deadlock_timeout) {
+  wal.active_transactions = [this] { return static_cast<int>(active_.size()); };
+}
+
+void Transactions::begin(Session& session) {
+  session.in_transaction = true;
+  session.wrote = false;
+  session.began_at = wal_.inserted();
+  active_.push_back(session);
+  session.oldest_seen = active_.front().began_at;
+}
+
+Lsn Transactions::horizon() const {
+  Lsn horizon = active_.empty() ? wal_.inserted() : active_.front().oldest_seen;
+  for (const auto& holder : holders_) horizon = std::min(horizon, holder());
+  return horizon;
+}
+
+Task<> Transactions::commit(Session& session) {
+  if (session.wrote) return record_commit(session);
+  end(session);
+  return {};
+}
+
+Task<> Transactions::record_commit(Session& session) {
+  session.charge(session.costs().commit);
+  co_await session.compute();
+  const Lsn lsn = wal_.insert(session, {.kind = RecordKind::commit, .bytes = kEndRecordBytes});
+  if (options_.synchronous_commit == SynchronousCommit::off) {
+    wal_writer_.note_asynchronous_commit(lsn);
+    co_await wal_.make_room(session);
+  } else {
+    co_await wal_.flush(session, lsn);
+    if (commit_wait) co_await commit_wait(session, lsn);
+  }
+  // Whoever waits for its rows also waits for it to get back on a core.
+  if (!session.blocked.empty()) co_await session.compute();
+  ++committed_;
+  if (on_acknowledged) on_acknowledged(lsn);
+  end(session);
+}
+
+void Transactions::abort(Session& session) {
+  if (session.wrote) wal_.insert(session, {.kind = RecordKind::abort, .bytes = kEndRecordBytes});
+  end(session);
+}
+
+void Transactions::end(Session& session) {
+  session.in_transaction = false;
+  active_.erase(active_.iterator_to(session));
+  row_locks_.release_all(session);
+}
+
+}  // namespace pgwhatif::sim

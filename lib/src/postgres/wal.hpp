@@ -1,0 +1,83 @@
+// XLogInsert, XLogWrite and the group commit of XLogFlush. Left out: contention for the insertion
+// locks, and the methods of syncing other than fdatasync.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "engine/waiting.hpp"
+#include "kernel/log_file.hpp"
+#include "kernel/machine.hpp"
+#include "pgwhatif/options/postgres.hpp"
+#include "postgres/backend.hpp"
+#include "postgres/wal_record.hpp"
+#include "postgres/wal_segments.hpp"
+
+namespace pgwhatif::sim {
+
+struct WalCounters {
+  std::int64_t records = 0;
+  std::int64_t images = 0;
+  std::int64_t bytes = 0;
+  std::int64_t flushes = 0;
+  Duration flush_time{};
+};
+
+class Wal {
+ public:
+  /// `ready` is the size of the segments that already exist.
+  Wal(Machine& machine, const PostgresOptions& options, Bytes ready);
+
+  [[nodiscard]] Lsn inserted() const { return inserted_; }
+  [[nodiscard]] Lsn flushed() const { return flushed_; }
+  /// Where the latest checkpoint began. A page not changed since must be imaged.
+  [[nodiscard]] Lsn redo() const { return redo_; }
+  void move_redo() { redo_ = inserted_; }
+
+  LogFile& log() { return log_; }
+  WalSegments& segments() { return segments_; }
+  void subscribe(WalListener& listener) { listeners_.push_back(&listener); }
+
+  /// Returns the record's end. The caller then awaits `make_room`, once it holds no page.
+  Lsn insert(Backend& backend, WalRecord record, int images = 0);
+  /// Writes old pages out if wal_buffers has overflowed.
+  Task<> make_room(Backend& backend) {
+    return inserted_ - written_ <= buffer_bytes_ ? Task<>()
+                                                 : write(backend, inserted_ - buffer_bytes_, false);
+  }
+  /// Returns once `lsn` is durable, flushing everything inserted so far if nobody else is.
+  Task<> flush(Backend& backend, Lsn lsn) {
+    return lsn <= flushed_ ? Task<>() : join_flush(backend, lsn);
+  }
+  /// Writes up to `lsn` and no further, and syncs if asked.
+  Task<> write(Backend& backend, Lsn lsn, bool sync);
+  /// WAL that was written before the run, and is on the device only.
+  void skip(std::int64_t bytes);
+
+  /// For commit_delay: how many transactions are under way.
+  std::function<int()> active_transactions = [] { return 0; };
+  /// Called when enough segments have been filled since redo.
+  std::function<void()> request_checkpoint = [] {};
+
+  WalCounters counters;
+
+ private:
+  Task<> join_flush(Backend& backend, Lsn lsn);
+  Task<> write_locked(Backend& backend, Lsn end, bool sync);
+  void unlock();
+
+  const PostgresOptions& options_;
+  std::int64_t buffer_bytes_;
+  Lsn inserted_;
+  Lsn written_;
+  Lsn flushed_;
+  Lsn redo_;
+  LogFile log_;
+  WalSegments segments_;
+  bool locked_ = false;  // WALWriteLock
+  WaitQueue lock_waiters_;
+  std::vector<WalListener*> listeners_;
+};
+
+}  // namespace pgwhatif::sim
