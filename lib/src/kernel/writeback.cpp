@@ -26,7 +26,7 @@ Writeback::Writeback(Cpu& cpu, const KernelOptions& options, PageLists& cached, 
     write_everything_ = true;
     latch_.set();
   };
-  flusher_.start([this] { return run_flusher(); });
+  flusher_.start([this] { return run_flusher(flusher_); });
 }
 
 Writeback::Inode& Writeback::inode_of(PageId page) {
@@ -137,44 +137,44 @@ Task<std::int64_t> Writeback::write_some(Thread& thread, Inode& inode, std::int6
 }
 
 /// Gives the file at the head of the queue half a second's worth of writes (writeback_chunk_size).
-Task<std::int64_t> Writeback::write_next_chunk() {
+Task<std::int64_t> Writeback::write_next_chunk(Thread& self) {
   const auto share =
       std::min(static_cast<std::int64_t>(throttle_.write_rate() / 2), throttle_.threshold() / 8);
   const std::int64_t chunk = (share / kChunkUnit + 1) * kChunkUnit;
   Inode& inode = *dirty_inodes_.pop();
   const bool whole = std::ssize(inode.offsets) <= chunk;
   const IoRequest kind{.cause = IoCause::writeback, .listener = this};
-  const std::int64_t written = co_await write_some(flusher_, inode, chunk, kind, flusher_batch_);
-  if (whole) inode.dirtied_when = flusher_.now();
+  const std::int64_t written = co_await write_some(self, inode, chunk, kind, flusher_batch_);
+  if (whole) inode.dirtied_when = self.now();
   inode.queued = inode.dirty > 0 && !inode.offsets.empty();
   if (inode.queued) dirty_inodes_.push(&inode);
   co_return written;
 }
 
-Task<> Writeback::run_flusher() {
+Task<> Writeback::run_flusher(Thread& self) {
   const Duration period = options_.dirty_writeback;
-  Time next_periodic = period > Duration{} ? flusher_.now() + period : kNever;
+  Time next_periodic = period > Duration{} ? self.now() + period : kNever;
   while (true) {
     if (write_everything_) {
       // Reclaim asked for as many pages as are dirty now.
       for (std::int64_t left = throttle_.dirty(); left > 0 && !dirty_inodes_.empty();) {
-        left -= co_await write_next_chunk();
+        left -= co_await write_next_chunk(self);
       }
       write_everything_ = false;
     } else if (throttle_.dirty() > throttle_.background_threshold() && !dirty_inodes_.empty()) {
-      co_await write_next_chunk();
-    } else if (flusher_.now() >= next_periodic) {
-      const Time expired = flusher_.now() - options_.dirty_expire;
+      co_await write_next_chunk(self);
+    } else if (self.now() >= next_periodic) {
+      const Time expired = self.now() - options_.dirty_expire;
       for (std::int64_t young = 0; young < dirty_inodes_.size();) {
         if (dirty_inodes_.front()->dirtied_when < expired) {
           young = 0;
-          co_await write_next_chunk();
+          co_await write_next_chunk(self);
         } else {
           ++young;
           dirty_inodes_.push(dirty_inodes_.pop());
         }
       }
-      next_periodic = flusher_.now() + period;
+      next_periodic = self.now() + period;
     } else {
       co_await latch_.wait_until(next_periodic);
     }

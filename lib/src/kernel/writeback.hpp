@@ -53,8 +53,8 @@ class Writeback : IoListener {
 
   Inode& inode_of(PageId page);
   bool claim(PageId page);
-  Task<> run_flusher();
-  Task<std::int64_t> write_next_chunk();
+  Task<> run_flusher(Thread& self);
+  Task<std::int64_t> write_next_chunk(Thread& self);
   Task<std::int64_t> write_some(Thread& thread, Inode& inode, std::int64_t limit, IoRequest kind,
                                 std::vector<std::uint32_t>& batch);
   void completed(const IoRequest& request) override;

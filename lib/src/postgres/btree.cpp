@@ -10,7 +10,7 @@ constexpr int kInsertBytes = 48;  // Less the entry.
 constexpr int kDeleteBytes = 58;
 constexpr int kSplitBytes = 100;
 constexpr int kHeapPagesPerDeletion = 6;
-constexpr double kLeafCompressionRatio = 1.8;
+constexpr double kLeafCompressionRatio = 1.75;  // Under lz4, measured on serial int4 keys.
 
 PageLayout inner_layout(const IndexOptions& options) {
   return PageLayout::leaf(options.key_width.count, kInnerFillfactor);
@@ -84,13 +84,6 @@ PageId BTree::inner_page(int level, std::int64_t home) const {
   std::int64_t reach = fanout_;
   for (int below = 1; below < level; ++below) reach *= fanout_;
   return inner_.page((home / reach * 32 + level) * 2 % kMaxBlocks);
-}
-
-BTree::Path BTree::inner_path(std::int64_t key) const {
-  Path path;
-  const std::int64_t home = home_block(key);
-  for (int level = inner_levels(); level > 0; --level) path.push_back(inner_page(level, home));
-  return path;
 }
 
 Task<Buffer*> BTree::descend(Backend& backend, std::int64_t home, PageId leaf) {

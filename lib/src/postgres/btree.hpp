@@ -3,7 +3,6 @@
 // deletion and reuse of empty leaves.
 #pragma once
 
-#include <boost/container/static_vector.hpp>
 #include <cstdint>
 
 #include "pgwhatif/options/dataset.hpp"
@@ -16,7 +15,6 @@ class BTree {
  public:
   /// Why an entry is added.
   enum class Entry : std::uint8_t { new_row, same_key, changed_key };
-  using Path = boost::container::static_vector<PageId, 32>;
 
   BTree(const StorageContext& context, Heap& heap, const IndexOptions& options, Random random);
 
@@ -30,8 +28,7 @@ class BTree {
   /// The block among `leaves` into which the key was loaded.
   [[nodiscard]] std::int64_t home_block(std::int64_t key) const;
   [[nodiscard]] PageId leaf_of(std::int64_t key) const;
-  /// The inner pages above a key's leaf, root first.
-  [[nodiscard]] Path inner_path(std::int64_t key) const;
+  [[nodiscard]] PageId parent_of(std::int64_t key) const { return inner_page(1, home_block(key)); }
 
   /// Reads down to a leaf, and returns it pinned.
   Task<Buffer*> descend(Backend& backend, std::int64_t home, PageId leaf);

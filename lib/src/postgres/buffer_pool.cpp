@@ -177,9 +177,11 @@ void BufferPool::append(Fork& fork, const PageState& state) {
   cache_.file(fork.file).pages = fork.pages();
 }
 
-Buffer& BufferPool::install(PageId page, const std::function<void(Buffer&)>& on_dirty_victim) {
+Buffer& BufferPool::install(PageId page) {
   Buffer& buffer = *sweep();
-  if (buffer.dirty) on_dirty_victim(buffer);
+  if (buffer.dirty && cache_.lists().find(buffer.page) == nullptr) {
+    cache_.lists().add_written(buffer.page, 0);
+  }
   assign(buffer, page, take_state({page}));
   buffer.unpin();
   return buffer;

@@ -115,8 +115,8 @@ class BufferPool {
   }
   /// Adds a page to the fork with no I/O and no WAL.
   void append(Fork& fork, const PageState& state);
-  /// Brings an absent page in with no I/O, dropping what the victim held. For starting states.
-  Buffer& install(PageId page, const std::function<void(Buffer&)>& on_dirty_victim);
+  /// Brings an absent page in with no I/O. A dirty victim counts as written. For starting states.
+  Buffer& install(PageId page);
 
   /// Called as memory that was never used before is touched.
   std::function<void()> on_growth = [] {};

@@ -16,7 +16,8 @@ struct TableStatistics {
   std::int64_t dead_rows = 0;
   std::int64_t updates = 0;
   std::int64_t hot_updates = 0;
-  std::int64_t vacuumed_rows = 0;  ///< Dead rows that VACUUM, rather than pruning, took away.
+  /// With `dead_rows`, sums to the dead rows that were made and left for VACUUM.
+  std::int64_t vacuumed_rows = 0;
   std::int64_t inserts_since_vacuum = 0;
   std::int64_t changes_since_analyze = 0;
 };

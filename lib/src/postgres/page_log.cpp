@@ -12,12 +12,13 @@ constexpr int kHintRecordBytes = 44;
 
 PageLog::PageLog(const PostgresOptions& options, const CpuCosts& costs, BufferPool& pool, Wal& wal)
     : options_(options), pool_(pool), wal_(wal) {
+  // Measured on pgbench's heap pages and index leaves, which agree to within 1%.
   switch (options.wal_compression) {
     case WalCompression::off:
       break;
     case WalCompression::pglz:
       compression_cost_ = costs.compress_pglz;
-      size_against_lz4_ = 0.9;
+      size_against_lz4_ = 0.91;
       break;
     case WalCompression::lz4:
       compression_cost_ = costs.compress_lz4;
@@ -25,7 +26,7 @@ PageLog::PageLog(const PostgresOptions& options, const CpuCosts& costs, BufferPo
       break;
     case WalCompression::zstd:
       compression_cost_ = costs.compress_zstd;
-      size_against_lz4_ = 0.5;
+      size_against_lz4_ = 0.525;
       break;
   }
 }

@@ -52,6 +52,7 @@ Task<> Vacuum::run(Backend& self) {
   enter_phase(nullptr);
   result_.finished = true;
   table_.being_vacuumed = false;
+  settings_.on_finished();
 }
 
 bool Vacuum::bypasses_indexes() const {

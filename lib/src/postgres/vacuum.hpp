@@ -18,6 +18,7 @@ struct VacuumSettings {
   Duration cost_delay{};
   std::function<int()> cost_limit{};  ///< Autovacuum workers share one, so it changes.
   bool aggressive = false;            ///< Visits and freezes every unfrozen page.
+  std::function<void()> on_finished = [] {};
 };
 
 class Vacuum {
@@ -33,6 +34,7 @@ class Vacuum {
   [[nodiscard]] VacuumResult report(Time origin) const;
   /// The share of the pages to be read that have been, by the present estimate.
   [[nodiscard]] double progress() const;
+  [[nodiscard]] bool finished() const { return result_.finished; }
 
  private:
   struct BlockRun {

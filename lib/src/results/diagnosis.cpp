@@ -1,0 +1,124 @@
+#include "results/diagnosis.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "results/text_format.hpp"
+
+namespace pgwhatif {
+namespace {
+
+bool saturated(const Limit& limit) {
+  return limit.utilisation.value_or(0) >= 0.9 && limit.time_share >= 0.05;
+}
+
+const char* timed_work(Measure measure) {
+  if (measure == Measure::transactions) return "a transaction's time";
+  return measure == Measure::vacuum ? "the VACUUM's time" : "the decoder's time";
+}
+
+std::string explain(const Limit& limit, Measure measure) {
+  if (limit.key == "workload.rate")
+    return "The server keeps up: the arrival rate sets the throughput.";
+  const std::string use =
+      limit.utilisation ? format_percent(*limit.utilisation) + " used, and " : "";
+  return fmt::format("The binding limit is {}: {}{} of {} goes on it.", limit.name, use,
+                     format_percent(limit.time_share), timed_work(measure));
+}
+
+bool writes(const TransactionOptions& transaction) {
+  return std::any_of(
+      transaction.operations.begin(), transaction.operations.end(), [](const Operation& operation) {
+        return operation.kind >= OperationKind::update && operation.kind <= OperationKind::delete_;
+      });
+}
+
+/// The slowest type of transaction, at p95, among those that write or those that do not.
+const TransactionResult* slowest(const Result& result, const WorkloadOptions& workload,
+                                 bool writing) {
+  const TransactionResult* found = nullptr;
+  for (std::size_t type = 0; type < result.by_transaction.size(); ++type) {
+    const TransactionResult& each = result.by_transaction[type];
+    if (writes(workload.transactions[type]) != writing) continue;
+    if (found == nullptr || each.latency_ms.p95 > found->latency_ms.p95) found = &each;
+  }
+  return found;
+}
+
+void find_slow_transactions(const Result& result, const WorkloadOptions& workload,
+                            std::vector<Symptom>& symptoms) {
+  if (result.transactions == 0) return;
+  const double pages_ms = result.time_split_ms.at("reads") + result.time_split_ms.at("writes");
+  const double serving_ms = result.latency_ms.mean - result.time_split_ms.at("backlog");
+  // A millisecond a request is a network volume's worst when idle, so more means a queue or a disk.
+  const IoLoad& reads = result.devices.front().reads;
+  if (pages_ms < 0.25 * serving_ms || reads.latency_ms < 1.5) return;
+  const std::string cause = fmt::format(
+      "{} of the time goes on waiting for pages: {} device reads a transaction, at {} each.",
+      format_percent(pages_ms / serving_ms), format_number(result.per_transaction.device_reads),
+      format_ms(reads.latency_ms));
+  if (const TransactionResult* writer = slowest(result, workload, true)) {
+    symptoms.push_back({"slow ingest", fmt::format("{} takes {} on average. {}", writer->name,
+                                                   format_ms(writer->latency_ms.mean), cause)});
+  }
+  if (const TransactionResult* reader = slowest(result, workload, false);
+      reader && reader->latency_ms.p95 >= 5) {
+    symptoms.push_back({"read latency", fmt::format("p95 of {} is {}. {}", reader->name,
+                                                    format_ms(reader->latency_ms.p95), cause)});
+  }
+}
+
+void find_checkpoint_stalls(const Result& result, std::vector<Symptom>& symptoms) {
+  if (!result.p99_in_checkpoints_ms) return;
+  const double inside = *result.p99_in_checkpoints_ms;
+  if (const auto outside = result.p99_outside_checkpoints_ms;
+      outside && inside >= 1.5 * *outside + 2) {
+    return symptoms.push_back(
+        {"checkpoint stalls", fmt::format("p99 is {} during checkpoints and {} between them.",
+                                          format_ms(inside), format_ms(*outside))});
+  }
+  // Checkpoints that follow each other without a gap leave no quiet time to compare with.
+  const DeviceResult& data = result.devices.front();
+  const auto own = data.by_cause.find("checkpoint");
+  if (own == data.by_cause.end() || data.writes.latency_ms < 5) return;
+  const double share = own->second.iops / (data.reads.iops + data.writes.iops);
+  if (share < 0.2) return;
+  symptoms.push_back(
+      {"checkpoint stalls",
+       fmt::format(
+           "Checkpoints make {} of the requests to a device on which a write takes {}; p99 is {}.",
+           format_percent(share), format_ms(data.writes.latency_ms), format_ms(inside))});
+}
+
+}  // namespace
+
+Bottleneck find_bottleneck(std::vector<Limit> limits, Measure measure) {
+  std::stable_sort(limits.begin(), limits.end(), [](const Limit& left, const Limit& right) {
+    return std::pair(saturated(left), left.time_share) >
+           std::pair(saturated(right), right.time_share);
+  });
+  if (limits.empty()) return {"none", "none", "Nothing ran for long enough to meet a limit."};
+  Bottleneck bottleneck{limits[0].name, limits.size() > 1 ? limits[1].name : "none",
+                        explain(limits[0], measure)};
+  if (limits.size() > 1) bottleneck.summary += fmt::format(" Next comes {}.", limits[1].name);
+  bottleneck.limits = std::move(limits);
+  return bottleneck;
+}
+
+std::vector<Symptom> find_symptoms(const Result& result, const WorkloadOptions& workload) {
+  std::vector<Symptom> symptoms;
+  find_slow_transactions(result, workload, symptoms);
+  if (result.autovacuum && !result.autovacuum->keeps_up) {
+    symptoms.push_back({"vacuum behind", result.autovacuum->summary});
+  }
+  find_checkpoint_stalls(result, symptoms);
+  if (result.decode && result.decode->lag_s >= 5) {
+    symptoms.push_back({"replication lag", fmt::format("The slot ends {} and {} behind.",
+                                                       format_size(result.decode->lag_bytes),
+                                                       format_seconds(result.decode->lag_s))});
+  }
+  return symptoms;
+}
+
+}  // namespace pgwhatif

@@ -1,0 +1,22 @@
+// Warm and steady caches, built by replaying the workload's page accesses with no clock. The
+// tables themselves do not age meanwhile: that is the other slow clock.
+#pragma once
+
+#include "hardware/throttle.hpp"
+#include "pgwhatif/options/workload.hpp"
+#include "postgres/host.hpp"
+#include "simulation/pacer.hpp"
+#include "workload/mix.hpp"
+
+namespace pgwhatif::sim {
+
+/// Fills both caches with the pages that the mix reads, all clean.
+void warm_caches(Host& host, const Mix& mix, const Random& random, Pacer& pacer);
+
+/// Leaves the host as it is at the start of a checkpoint, after many cycles of the workload: WAL
+/// has taken its share of the page cache, the last cycle's pages are dirty, and burst credits
+/// that the load would use up are gone.
+void settle_caches(Host& host, const Mix& mix, const WorkloadOptions& workload,
+                   const Random& random, Pacer& pacer);
+
+}  // namespace pgwhatif::sim

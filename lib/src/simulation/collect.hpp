@@ -1,0 +1,30 @@
+// From a finished run to its result, a file a part.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/histogram.hpp"
+#include "pgwhatif/result.hpp"
+#include "simulation/run.hpp"
+
+namespace pgwhatif::sim {
+
+/// Zero where there is nothing to divide by.
+template <class Top, class Bottom>
+double ratio(Top top, Bottom bottom) {
+  return bottom == 0 ? 0 : static_cast<double>(top) / static_cast<double>(bottom);
+}
+
+LatencySummary summarise(const Histogram& latencies);
+
+/// Transactions, waits, caches, WAL and devices.
+void collect_load(Run& run, Result& result);
+/// Tables, checkpoints, VACUUM, autovacuum and decoding.
+void collect_maintenance(Run& run, Result& result);
+/// How the timed work's time divides among the limits, in no order.
+std::vector<Limit> collect_limits(Run& run, const Result& result);
+/// What is not modelled, and why the run may not be the sustained answer.
+std::vector<std::string> collect_warnings(Run& run, const Result& result);
+
+}  // namespace pgwhatif::sim

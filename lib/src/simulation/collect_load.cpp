@@ -1,0 +1,150 @@
+#include <algorithm>
+
+#include "simulation/collect.hpp"
+
+namespace pgwhatif::sim {
+namespace {
+
+LatencyHistogram to_result(const Histogram& latencies) {
+  constexpr int kBucketsPerBar = 4;
+  LatencyHistogram bars;
+  std::int64_t left = latencies.count();
+  for (int bucket = 0; left > 0; bucket += kBucketsPerBar) {
+    std::int64_t count = 0;
+    for (int part = 0; part < kBucketsPerBar; ++part) count += latencies.count_in(bucket + part);
+    if (count == 0 && bars.count.empty()) continue;
+    bars.lower_ms.push_back(to_milliseconds(Histogram::lower_edge(bucket)));
+    bars.upper_ms.push_back(to_milliseconds(Histogram::lower_edge(bucket + kBucketsPerBar)));
+    bars.count.push_back(count);
+    left -= count;
+  }
+  return bars;
+}
+
+void collect_transactions(Run& run, Result& result) {
+  const Histogram all = run.log.all();
+  result.transactions = all.count();
+  result.deadlocks = run.log.deadlocks;
+  result.tps = ratio(all.count(), result.elapsed_s);
+  result.latency_ms = summarise(all);
+  result.latency_histogram = to_result(all);
+  if (!run.clients) return;
+  result.backlog_transactions = run.arrivals->backlog(run.engine.now());
+  for (std::size_t type = 0; type < run.log.by_type.size(); ++type) {
+    const Histogram& latencies = run.log.by_type[type];
+    result.by_transaction.push_back({run.scenario.workload.transactions[type].name,
+                                     ratio(latencies.count(), result.elapsed_s),
+                                     summarise(latencies)});
+  }
+  const Thread::Times times = run.clients->times();
+  for (const char* part : {"reads", "writes", "wal", "locks", "cpu", "replication", "client"}) {
+    result.time_split_ms[part] = ratio(to_milliseconds(time_in(times, part)), all.count());
+  }
+  result.time_split_ms["backlog"] = ratio(run.log.backlog_seconds * 1000, all.count());
+}
+
+void collect_waits(Run& run, Result& result) {
+  const auto add = [&](const Thread::Times& times) {
+    for (std::size_t event = 0; event < kWaitEvents.size(); ++event) {
+      if (times[event] == Duration{}) continue;
+      result.mean_backends_by_wait[std::string(kWaitEvents[event].name)] +=
+          ratio(to_seconds(times[event]), result.elapsed_s);
+    }
+  };
+  add(run.timed_states());
+  if (run.clients && run.scenario.measure != Measure::transactions) add(run.clients->times());
+}
+
+IoLoad load_of(const IoCounters& counters, double seconds) {
+  return {.iops = ratio(counters.requests, seconds),
+          .bytes_per_s = ratio(counters.bytes, seconds),
+          .queue_depth = ratio(to_seconds(counters.total_time()), seconds),
+          .latency_ms = ratio(to_milliseconds(counters.total_time()), counters.requests)};
+}
+
+DeviceLoad demand_on(const BlockDevice& device, double seconds) {
+  IoCounters all = device.counters.reads();
+  all += device.counters.writes();
+  return {ratio(all.operations, seconds), ratio(all.bytes, seconds)};
+}
+
+void collect_devices(Run& run, Result& result) {
+  Machine& machine = run.host.machine();
+  std::vector<BlockDevice*> devices{&machine.data_device()};
+  if (machine.has_wal_device()) devices.push_back(&machine.wal_device());
+  DeviceLoad attached;
+  for (const BlockDevice* device : devices) {
+    if (!device->options().network_attached) continue;
+    attached.iops += demand_on(*device, result.elapsed_s).iops;
+    attached.bytes_per_second += demand_on(*device, result.elapsed_s).bytes_per_second;
+  }
+  const Time instance_end =
+      machine.instance_limits().credits_end(run.engine.now(), attached).value_or(kNever);
+  for (const BlockDevice* device : devices) {
+    DeviceResult& entry = result.devices.emplace_back();
+    entry.name = device == devices.front() ? "data" : "wal";
+    entry.reads = load_of(device->counters.reads(), result.elapsed_s);
+    entry.writes = load_of(device->counters.writes(), result.elapsed_s);
+    for (std::size_t cause = 0; cause < kIoCauseNames.size(); ++cause) {
+      const IoCounters& counters = device->counters.by_cause[cause];
+      if (counters.requests == 0) continue;
+      entry.by_cause[std::string(kIoCauseNames[cause])] = load_of(counters, result.elapsed_s);
+    }
+    const Time end =
+        std::min(device->credits_end(demand_on(*device, result.elapsed_s)).value_or(kNever),
+                 device->options().network_attached ? instance_end : kNever);
+    if (end < kNever) entry.burst_ends_s = std::max(0.0, to_seconds(end - run.origin));
+  }
+}
+
+}  // namespace
+
+LatencySummary summarise(const Histogram& latencies) {
+  const auto at = [&](double percent) { return to_milliseconds(latencies.percentile(percent)); };
+  return {to_milliseconds(latencies.mean()), at(50), at(90), at(95), at(99), at(99.9),
+          to_milliseconds(latencies.max())};
+}
+
+void collect_load(Run& run, Result& result) {
+  result.elapsed_s = std::chrono::duration<double>(run.elapsed()).count();
+  collect_transactions(run, result);
+  collect_waits(run, result);
+  collect_devices(run, result);
+
+  Machine& machine = run.host.machine();
+  const double busy = to_seconds(machine.cpu().busy() - run.busy_at_origin);
+  result.cpu_busy_cores = std::min<double>(ratio(busy, result.elapsed_s), machine.cpu().cores());
+  const Usage usage = run.clients  ? run.clients->usage()
+                      : run.vacuum ? run.vacuum_backend->usage
+                                   : Usage{};
+  const WalCounters& wal = run.host.wal().counters;
+  const DeviceCounters& device = machine.data_device().counters;
+  const std::int64_t count = result.transactions;
+  result.per_transaction = {.device_reads = ratio(device.reads().requests, count),
+                            .device_writes = ratio(device.writes().requests, count),
+                            .wal_bytes = ratio(wal.bytes, count),
+                            .wal_records = ratio(wal.records, count),
+                            .full_page_images = ratio(wal.images, count),
+                            .buffer_reads = ratio(usage.buffer_reads, count),
+                            .cpu_ms = ratio(busy * 1000, count)};
+
+  std::int64_t pages = 0;
+  for (const Table& table : run.host.tables())
+    pages += table.heap().fork().pages() + table.index_pages();
+  const PageCacheCounters& kernel = machine.cache().counters;
+  result.caches = {
+      .shared_buffers_hit_ratio =
+          1 - ratio(usage.buffer_reads, usage.buffer_hits + usage.buffer_reads),
+      .page_cache_hit_ratio = 1 - ratio(kernel.misses, kernel.reads),
+      .page_cache_bytes = static_cast<double>(machine.cache().lists().capacity()) * kPageSize,
+      .dataset_bytes = static_cast<double>(pages) * kPageSize};
+  const WalSegments& segments = run.host.wal().segments();
+  result.wal = {.bytes = static_cast<double>(wal.bytes),
+                .flushes = static_cast<double>(wal.flushes),
+                .flush_ms = ratio(to_milliseconds(wal.flush_time), wal.flushes),
+                .segments_created = static_cast<double>(segments.created),
+                .peak_size_bytes = static_cast<double>(segments.peak_size.count)};
+  result.timeline = run.timeline->columns();
+}
+
+}  // namespace pgwhatif::sim

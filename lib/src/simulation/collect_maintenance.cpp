@@ -1,0 +1,148 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "results/text_format.hpp"
+#include "simulation/collect.hpp"
+
+namespace pgwhatif::sim {
+namespace {
+
+void collect_tables(Run& run, Result& result) {
+  for (const Table& table : run.host.tables()) {
+    const TableStatistics& statistics = table.heap().statistics;
+    const std::int64_t pages = table.heap().fork().pages();
+    result.tables.push_back(
+        {.name = table.options().name,
+         .rows = static_cast<double>(statistics.live_rows),
+         .dead_rows = static_cast<double>(std::max<std::int64_t>(0, statistics.dead_rows)),
+         .heap_bytes = static_cast<double>(pages) * kPageSize,
+         .index_bytes = static_cast<double>(table.index_pages()) * kPageSize,
+         .bloat_ratio =
+             std::max(0.0, 1 - ratio(std::max<std::int64_t>(1, table.needed_pages()), pages)),
+         .hot_update_ratio = ratio(statistics.hot_updates, statistics.updates)});
+  }
+}
+
+void collect_checkpoints(Run& run, Result& result) {
+  const Time now = run.engine.now();
+  for (const Checkpoint& checkpoint : run.host.checkpointer().history()) {
+    if (checkpoint.end <= run.origin || checkpoint.start >= now) continue;
+    const Time written = std::min(checkpoint.written, now);
+    result.checkpoints.push_back({.cause = checkpoint.requested ? "wal" : "time",
+                                  .start_s = to_seconds(checkpoint.start - run.origin),
+                                  .buffers = static_cast<double>(checkpoint.buffers),
+                                  .write_s = to_seconds(written - checkpoint.start),
+                                  .sync_s = to_seconds(std::min(checkpoint.end, now) - written),
+                                  .finished = checkpoint.end != kNever});
+  }
+  if (run.in_checkpoints.count() == 0) return;
+  result.p99_in_checkpoints_ms = summarise(run.in_checkpoints).p99;
+  if (run.outside_checkpoints.count() == 0) return;
+  result.p99_outside_checkpoints_ms = summarise(run.outside_checkpoints).p99;
+}
+
+std::string what_held_back(const VacuumResult& vacuum) {
+  const double device = vacuum.io_wait_s + vacuum.wal_wait_s;
+  if (vacuum.cost_delay_s >= std::max(device, vacuum.cpu_s)) return "cost limit";
+  return device >= vacuum.cpu_s ? "device" : "CPU";
+}
+
+/// Vacuum keeps up with a table if fewer rows die during a pass than it takes to start the next.
+/// Tables of a few pages are past their threshold all the time, and harmless, so are left out.
+void judge_table(Run& run, const Table& table, const AutovacuumRun* latest,
+                 AutovacuumResult& result) {
+  constexpr double kHarmlessRows = 10'000;
+  const TableStatistics& statistics = table.heap().statistics;
+  const auto dead = static_cast<double>(statistics.dead_rows);
+  const double threshold = std::max(run.host.autovacuum().threshold(table), kHarmlessRows);
+  const double rate =
+      ratio(statistics.dead_rows + statistics.vacuumed_rows, to_seconds(run.elapsed()));
+  const double nap = to_seconds(run.scenario.postgres.autovacuum_naptime);
+  const std::string& name = table.options().name;
+  if (latest == nullptr) {
+    if (dead <= threshold + 2 * nap * rate ||
+        run.elapsed() < 2 * run.scenario.postgres.autovacuum_naptime)
+      return;
+    result = {false, "workers",
+              fmt::format("{} has {} dead rows, and no worker has been free for it.", name,
+                          format_number(dead))};
+    return;
+  }
+  const VacuumResult& vacuum = latest->result;
+  if (run.scenario.workload.old_snapshot >= run.elapsed() && dead > threshold) {
+    result = {false, "old snapshot",
+              fmt::format("{} has {} dead rows, which an old snapshot keeps VACUUM from removing.",
+                          name, format_number(dead))};
+    return;
+  }
+  const double pass = ratio(vacuum.elapsed_s, latest->progress);
+  if (rate * pass <= std::max(threshold, rate * nap)) return;
+  result = {false, what_held_back(vacuum),
+            fmt::format(
+                "A pass over {} takes {}{}, held back by the {}. Meanwhile {} rows die, against a "
+                "threshold of {}.",
+                name, vacuum.finished ? "" : "about ", format_seconds(pass), what_held_back(vacuum),
+                format_number(rate * pass), format_number(threshold))};
+}
+
+AutovacuumResult collect_autovacuum(Run& run) {
+  const std::vector<AutovacuumRun> runs = run.host.autovacuum().runs(run.origin);
+  AutovacuumResult result;
+  for (const Table& table : run.host.tables()) {
+    // The longest pass tells most, as one that has just begun tells little.
+    const AutovacuumRun* longest = nullptr;
+    for (const AutovacuumRun& each : runs) {
+      if (each.result.table != table.options().name) continue;
+      if (longest == nullptr || each.result.elapsed_s > longest->result.elapsed_s) longest = &each;
+    }
+    if (result.keeps_up && table.options().autovacuum.enabled)
+      judge_table(run, table, longest, result);
+  }
+  if (result.keeps_up) {
+    result.summary = runs.empty()
+                         ? "No vacuum came due during the run, so none was put to the test."
+                         : "Autovacuum keeps up.";
+  }
+  for (const AutovacuumRun& each : runs) result.runs.push_back(each.result);
+  return result;
+}
+
+DecodeResult collect_decode(Run& run, const Result& whole) {
+  const Decoder& decoder = *run.decoder;
+  const std::vector<double>& lags = whole.timeline.at("decode_lag_bytes");
+  const auto lag = static_cast<double>(decoder.lag_bytes());
+  DecodeResult result{.elapsed_s = whole.elapsed_s,
+                      .bytes = static_cast<double>(decoder.decoded_bytes() - run.decoded_at_origin),
+                      .spilled_bytes = static_cast<double>(decoder.spilled_bytes()),
+                      .lag_bytes = lag,
+                      .lag_s = lag > 0 ? to_seconds(decoder.lag()) : 0,
+                      .peak_retained_bytes = static_cast<double>(decoder.backlog_bytes())};
+  result.bytes_per_s = ratio(result.bytes, result.elapsed_s);
+  for (const double each : lags)
+    result.peak_retained_bytes = std::max(result.peak_retained_bytes, each);
+
+  Machine& machine = run.host.machine();
+  const auto size = static_cast<double>(machine.wal_device().options().size.count);
+  const double growth =
+      lags.size() < 2 ? 0 : (lag - lags[lags.size() / 2 - 1]) / (whole.elapsed_s / 2);
+  if (size > 0 && growth > 0 && result.lag_s >= 1) {
+    const double used = lag + (machine.has_wal_device() ? 0 : whole.caches.dataset_bytes);
+    result.disk_full_s = std::max(0.0, whole.elapsed_s + (size - used) / growth);
+  }
+  return result;
+}
+
+}  // namespace
+
+void collect_maintenance(Run& run, Result& result) {
+  collect_tables(run, result);
+  collect_checkpoints(run, result);
+  if (run.vacuum) result.vacuum = run.vacuum->report(run.origin);
+  if (run.scenario.postgres.autovacuum && run.clients && result.wal.bytes > 0) {
+    result.autovacuum = collect_autovacuum(run);
+  }
+  if (run.decoder) result.decode = collect_decode(run, result);
+}
+
+}  // namespace pgwhatif::sim

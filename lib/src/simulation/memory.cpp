@@ -1,0 +1,23 @@
+#include "simulation/memory.hpp"
+
+#include <algorithm>
+
+#include "core/page.hpp"
+#include "scenario/tables.hpp"
+
+namespace pgwhatif {
+
+Bytes estimate_memory(const Scenario& scenario) {
+  constexpr std::int64_t kFixed = mebibytes(96).count;  // Mostly the page summaries.
+  constexpr std::int64_t kPerBuffer = 72;
+  constexpr std::int64_t kPerCachedPage = 40;
+  constexpr std::int64_t kPerClient = 4096;
+  const std::int64_t data =
+      loaded_bytes(scenario.dataset).count + scenario.postgres.max_wal_size.count;
+  const std::int64_t buffers = std::min(scenario.postgres.shared_buffers.count, data);
+  const std::int64_t cached = std::min(scenario.host.memory.count - buffers, data);
+  return {kFixed + buffers / sim::kPageSize * kPerBuffer +
+          cached / sim::kPageSize * kPerCachedPage + scenario.workload.clients * kPerClient};
+}
+
+}  // namespace pgwhatif

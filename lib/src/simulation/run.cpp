@@ -1,0 +1,200 @@
+#include "simulation/run.hpp"
+
+#include <algorithm>
+
+#include "simulation/cache_start.hpp"
+#include "simulation/table_start.hpp"
+
+namespace pgwhatif::sim {
+namespace {
+
+// A job or a batch that is not done by then is reported as unfinished.
+constexpr Duration kLongestJob = std::chrono::days(30);
+constexpr double kPreparationShare = 0.15;
+
+bool has_clients(const Scenario& scenario) {
+  if (scenario.measure == Measure::vacuum) return scenario.vacuum.under_load;
+  return scenario.measure == Measure::transactions || scenario.decode.under_load;
+}
+
+}  // namespace
+
+Run::Run(const Scenario& resolved, const RunControl& control)
+    : scenario(resolved),
+      random(resolved.seed),
+      host(engine, host_setup(resolved), random.fork("primary")),
+      log(resolved.workload.transactions.size()),
+      pacer_(control) {}
+
+void Run::prepare_caches() {
+  const Mix mix(host, scenario.workload.transactions, scenario.workload.protocol);
+  prepare_tables(host, mix, scenario.start, random.fork("past"));
+  if (scenario.start.cache == CacheStart::warm) warm_caches(host, mix, random.fork("fill"), pacer_);
+  if (scenario.start.cache == CacheStart::steady) {
+    settle_caches(host, mix, scenario.workload, random.fork("fill"), pacer_);
+  }
+}
+
+void Run::prepare() {
+  pacer_.begin_stage(0, kPreparationShare);
+  std::vector<DecodeChunk> backlog;
+  if (scenario.measure == Measure::decode)
+    backlog = make_backlog(scenario, random.fork("backlog"), pacer_);
+  prepare_caches();
+  const bool steady = scenario.start.cache == CacheStart::steady;
+  host.start(steady ? Duration{} : scenario.postgres.checkpoint_timeout);
+
+  if (const WarmUpOptions& options = scenario.start.warm_up; options.total_transactions > 0) {
+    const WorkloadOptions workload{.transactions = options.transactions.empty()
+                                                       ? scenario.workload.transactions
+                                                       : options.transactions,
+                                   .clients = options.clients,
+                                   .protocol = options.protocol,
+                                   .client_cpu = scenario.workload.client_cpu,
+                                   .total_transactions = options.total_transactions};
+    warm_up.emplace(host, workload, random.fork("warm-up"));
+    warm_up->run(pacer_, [&] {
+      return static_cast<double>(warm_up->committed()) /
+             static_cast<double>(options.total_transactions);
+    });
+  }
+
+  // Queues and the kernel's dirty pages settle in seconds, so that much is simply run.
+  const bool timed_load =
+      scenario.measure == Measure::transactions && scenario.workload.total_transactions == 0;
+  const Duration lead_in =
+      steady && timed_load ? std::min<Duration>(scenario.workload.duration / 4, 30s) : 0s;
+  origin = engine.now() + lead_in;
+  if (scenario.measure == Measure::decode || scenario.decode.enabled) {
+    decoder.emplace(host, scenario.decode, std::move(backlog));
+  }
+  if (has_clients(scenario)) start_clients(lead_in);
+  pacer_.run(engine, origin, [] { return 0.999; });
+}
+
+void Run::start_clients(Duration lead_in) {
+  WorkloadOptions workload = scenario.workload;
+  if (scenario.measure != Measure::transactions) workload.total_transactions = 0;
+  arrivals.emplace(workload, origin - lead_in, origin, random.fork("arrivals"));
+  clients.emplace(host, workload, *arrivals, log, random.fork("clients"));
+}
+
+void Run::start_vacuum() {
+  const PostgresOptions& postgres = scenario.postgres;
+  Table& table = host.table(scenario.vacuum.table);
+  table.being_vacuumed = true;
+  vacuum_backend.emplace(host.machine().cpu());
+  vacuum.emplace(
+      host.context(), *vacuum_backend, table,
+      VacuumSettings{.work_memory = postgres.maintenance_work_mem,
+                     .cost_delay = postgres.vacuum_cost_delay,
+                     .cost_limit = [limit = postgres.vacuum_cost_limit] { return limit; },
+                     .aggressive = scenario.vacuum.freeze,
+                     .on_finished = [this] { engine.pause(); }},
+      random.fork("vacuum"));
+  vacuum_backend->start([this] { return vacuum->run(*vacuum_backend); });
+}
+
+void Run::reset_statistics() {
+  Machine& machine = host.machine();
+  busy_at_origin = machine.cpu().busy();
+  machine.data_device().counters = {};
+  machine.wal_device().counters = {};
+  machine.cache().counters = {};
+  host.wal().counters = {};
+  host.wal().segments().created = 0;
+  for (Table& table : host.tables()) {
+    TableStatistics& statistics = table.heap().statistics;
+    statistics.updates = statistics.hot_updates = 0;
+    statistics.vacuumed_rows = -statistics.dead_rows;
+  }
+  log = TransactionLog(log.by_type.size());
+  if (clients) clients->reset_statistics();
+  if (!decoder) return;
+  decoder->backend().reset_statistics();
+  decoded_at_origin = decoder->decoded_bytes();
+}
+
+void Run::define_timeline() {
+  Timeline& series = timeline.emplace(origin);
+  Machine& machine = host.machine();
+  const DeviceCounters& device = machine.data_device().counters;
+  series.add_rate("tps", [this] { return log.committed; });
+  series.add_level("latency_mean_ms", [this] { return to_milliseconds(log.recent.mean()); });
+  series.add_level("latency_p99_ms", [this] { return to_milliseconds(log.recent.percentile(99)); });
+  series.add_rate("read_iops", [&] { return device.reads().requests; });
+  series.add_rate("write_iops", [&] { return device.writes().requests; });
+  series.add_rate("read_bytes_per_s", [&] { return device.reads().bytes; });
+  series.add_rate("write_bytes_per_s", [&] { return device.writes().bytes; });
+  series.add_rate("wal_bytes_per_s", [this] { return host.wal().counters.bytes; });
+  series.add_rate("cpu_busy_cores", [&] { return to_seconds(machine.cpu().busy()); });
+  series.add_level("dirty_bytes",
+                   [&] { return machine.cache().throttle().unwritten() * kPageSize; });
+  const auto sum_over_tables = [this](auto measure) {
+    return [this, measure] {
+      std::int64_t sum = 0;
+      for (const Table& table : host.tables()) sum += std::max<std::int64_t>(0, measure(table));
+      return sum;
+    };
+  };
+  series.add_level("dead_rows", sum_over_tables([](const Table& table) {
+                     return table.heap().statistics.dead_rows;
+                   }));
+  series.add_level("bloat_bytes", sum_over_tables([](const Table& table) {
+                     return (table.heap().fork().pages() - table.needed_pages()) * kPageSize;
+                   }));
+  if (arrivals && arrivals->open_loop()) {
+    series.add_level("backlog_transactions", [this] { return arrivals->backlog(engine.now()); });
+  }
+  if (decoder) {
+    series.add_level("decode_lag_bytes", [this] { return decoder->lag_bytes(); });
+    series.add_level("decode_lag_s", [this] { return to_seconds(decoder->lag()); });
+  }
+}
+
+double Run::share_done() const {
+  const auto share = [](auto done, auto whole) {
+    return std::min(0.999, static_cast<double>(done) / static_cast<double>(whole));
+  };
+  if (vacuum) return vacuum->finished() ? 1 : share(vacuum->progress(), 1);
+  if (scenario.measure == Measure::decode) {
+    return decoder->drained() ? 1 : share(decoder->decoded_bytes(), decoder->backlog_bytes());
+  }
+  const WorkloadOptions& workload = scenario.workload;
+  if (workload.total_transactions > 0) {
+    return clients->finished() ? 1 : share(log.committed, workload.total_transactions);
+  }
+  return elapsed() >= workload.duration ? 1 : share(elapsed().count(), workload.duration.count());
+}
+
+void Run::measure() {
+  pacer_.begin_stage(kPreparationShare, 1);
+  reset_statistics();
+  if (const Duration held = scenario.workload.old_snapshot; held > Duration{}) {
+    host.transactions().hold_horizon([this, held, lsn = host.wal().inserted()] {
+      return elapsed() < held ? lsn : host.wal().inserted();
+    });
+  }
+  if (scenario.measure == Measure::vacuum) start_vacuum();
+  define_timeline();
+
+  const bool timed =
+      scenario.measure == Measure::transactions && scenario.workload.total_transactions == 0;
+  const Time end = origin + (timed ? scenario.workload.duration : kLongestJob);
+  while (!finished() && engine.now() < end) {
+    const bool was_checkpointing = host.checkpointer().active();
+    pacer_.run(engine, std::min(end, timeline->next_sample()), [this] { return share_done(); });
+    timeline->sample(engine.now());
+    (was_checkpointing || host.checkpointer().active() ? in_checkpoints : outside_checkpoints)
+        .add(log.recent);
+    log.recent.clear();
+  }
+  pacer_.report(1);
+}
+
+Thread::Times Run::timed_states() {
+  if (vacuum) return vacuum_backend->times();
+  return scenario.measure == Measure::decode ? decoder->backend().times() : clients->times();
+}
+
+}  // namespace pgwhatif::sim

@@ -1,0 +1,25 @@
+#include "pgwhatif/simulate.hpp"
+
+#include "results/diagnosis.hpp"
+#include "scenario/resolve.hpp"
+#include "simulation/collect.hpp"
+#include "simulation/run.hpp"
+
+namespace pgwhatif {
+
+Result simulate(const Scenario& scenario, const RunControl& control) {
+  const Scenario resolved = resolve(scenario);
+  sim::Run run(resolved, control);
+  run.prepare();
+  run.measure();
+
+  Result result{.scenario = scenario};
+  sim::collect_load(run, result);
+  sim::collect_maintenance(run, result);
+  result.warnings = sim::collect_warnings(run, result);
+  result.bottleneck = find_bottleneck(sim::collect_limits(run, result), scenario.measure);
+  result.symptoms = find_symptoms(result, resolved.workload);
+  return result;
+}
+
+}  // namespace pgwhatif

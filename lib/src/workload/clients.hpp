@@ -1,0 +1,73 @@
+// Clients and their backends, as pgbench drives them. Left out: connecting, and connection pools.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "core/histogram.hpp"
+#include "pgwhatif/options/workload.hpp"
+#include "postgres/host.hpp"
+#include "workload/arrivals.hpp"
+#include "workload/mix.hpp"
+
+namespace pgwhatif::sim {
+
+/// The transactions that have ended. Several groups of clients may share one.
+struct TransactionLog {
+  explicit TransactionLog(std::size_t types) : by_type(types) {}
+
+  [[nodiscard]] Histogram all() const;
+
+  std::vector<Histogram> by_type;
+  Histogram recent;  ///< Since whoever keeps a timeline last cleared it.
+  std::int64_t committed = 0;
+  std::int64_t deadlocks = 0;
+  double backlog_seconds = 0;  ///< Spent waiting for a free client.
+};
+
+class Clients {
+ public:
+  /// Connects and starts them. They must outlive the engine's last event.
+  Clients(Host& host, const WorkloadOptions& options, Arrivals& arrivals, TransactionLog& log,
+          const Random& random);
+
+  [[nodiscard]] const Mix& mix() const { return mix_; }
+  /// No further transaction begins. The engine pauses when the last one has ended.
+  void stop() { left_to_start_ = 0; }
+  [[nodiscard]] bool finished() const { return running_ == 0; }
+
+  /// Summed over the backends.
+  [[nodiscard]] Thread::Times times() const;
+  [[nodiscard]] Usage usage() const;
+  void reset_statistics();
+
+ private:
+  struct Client : Session {
+    Client(Cpu& cpu, Random stream) : Session(cpu), random(stream) {}
+    ~Client() override { abandon(); }
+    Random random;
+    int type = 0;
+    std::vector<std::int64_t> keys;  // By step.
+    std::vector<std::int64_t> batch;
+  };
+
+  Task<> run(Client& self);
+  void plan_transaction(Client& self);
+  Task<Time> wait_for_turn(Client& self);
+  Task<bool> run_transaction(Client& self);
+  Task<> wait_for_client(Client& self, Duration client_cpu, Duration delay);
+  Task<bool> execute(Client& self, const Step& step, std::int64_t& key);
+  Task<bool> execute_in_parts(Client& self, const Step& step, std::int64_t& key);
+
+  Host& host_;
+  WorkloadOptions options_;
+  Mix mix_;
+  Arrivals& arrivals_;
+  TransactionLog& log_;
+  std::int64_t left_to_start_;
+  int running_;
+  std::deque<Client> clients_;
+};
+
+}  // namespace pgwhatif::sim

@@ -1,0 +1,123 @@
+#include "workload/keys.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace pgwhatif::sim {
+namespace {
+
+/// The integral of x^-exponent from 1, and its inverse.
+double power_integral(double x, double exponent) {
+  const double rise = 1 - exponent;
+  return std::abs(rise) < 1e-9 ? std::log(x) : std::expm1(rise * std::log(x)) / rise;
+}
+
+double inverse_power_integral(double area, double exponent) {
+  const double rise = 1 - exponent;
+  return std::exp(std::abs(rise) < 1e-9 ? area : std::log1p(std::max(-1.0, rise * area)) / rise);
+}
+
+/// Rank k from 1 has weight k^-exponent. By rejection-inversion, which needs no table.
+double draw_zipfian(Random& random, double count, double exponent) {
+  const double low = power_integral(1.5, exponent) - 1;
+  const double high = power_integral(count + 0.5, exponent);
+  while (true) {
+    const double area = low + random.uniform() * (high - low);
+    const double rank = std::clamp(std::round(inverse_power_integral(area, exponent)), 1.0, count);
+    if (area >= power_integral(rank + 0.5, exponent) - std::pow(rank, -exponent)) return rank;
+  }
+}
+
+double draw_gaussian(Random& random, double limit) {
+  while (true) {
+    // A narrow window would reject most normal draws, so it is sampled the other way round.
+    const double score = limit < 1 ? limit * (2 * random.uniform() - 1) : random.normal();
+    if (limit < 1 ? random.chance(std::exp(-score * score / 2)) : std::abs(score) < limit) {
+      return limit > 0 ? (score + limit) / (2 * limit) : random.uniform();
+    }
+  }
+}
+
+}  // namespace
+
+std::int64_t Keys::draw_rank(Random& random, std::int64_t count) const {
+  const double parameter = options_.parameter;
+  double share = 0;
+  switch (options_.distribution) {
+    case KeyDistribution::uniform:
+      return random.below(count);
+    case KeyDistribution::zipfian:
+      return static_cast<std::int64_t>(
+                 draw_zipfian(random, static_cast<double>(count), parameter)) -
+             1;
+    case KeyDistribution::exponential:
+      share = -std::log1p(std::expm1(-parameter) * random.uniform()) / parameter;
+      break;
+    case KeyDistribution::gaussian:
+      share = draw_gaussian(random, parameter);
+      break;
+    case KeyDistribution::hot_set:
+    case KeyDistribution::recent:
+      share = random.chance(options_.hot_share)
+                  ? random.uniform() * options_.hot_rows
+                  : options_.hot_rows + random.uniform() * (1 - options_.hot_rows);
+      if (options_.distribution == KeyDistribution::recent) share = 1 - share;
+      break;
+  }
+  return std::min(count - 1, static_cast<std::int64_t>(share * static_cast<double>(count)));
+}
+
+std::int64_t Keys::draw(Random& random, std::int64_t rows) const {
+  // Popular keys would drift if their range grew with the table.
+  const bool follows_growth = options_.distribution == KeyDistribution::uniform ||
+                              options_.distribution == KeyDistribution::recent;
+  if (!follows_growth && loaded_rows_ > 0) rows = loaded_rows_;
+  const auto first = static_cast<std::int64_t>(options_.first * static_cast<double>(rows) + 0.5);
+  const auto end = static_cast<std::int64_t>(options_.last * static_cast<double>(rows) + 0.5);
+  if (end - first <= 1) return std::max<std::int64_t>(0, std::min(first, rows - 1));
+  const std::int64_t rank = draw_rank(random, end - first);
+  return first + (options_.permuted ? reduce(scramble(rank + 1), end - first) : rank);
+}
+
+double Keys::density(double rank_share) const {
+  const double parameter = options_.parameter;
+  switch (options_.distribution) {
+    case KeyDistribution::zipfian: {
+      const double count = std::max(1.0, (options_.last - options_.first) * loaded_rows_);
+      const double total =
+          power_integral(count + 0.5, parameter) - power_integral(1.5, parameter) + 1;
+      return count * std::pow(1 + rank_share * count, -parameter) / total;
+    }
+    case KeyDistribution::exponential:
+      return -parameter * std::exp(-parameter * rank_share) / std::expm1(-parameter);
+    case KeyDistribution::gaussian: {
+      const double score = parameter * (2 * rank_share - 1);
+      return parameter * std::sqrt(2 / std::numbers::pi) * std::exp(-score * score / 2) /
+             std::erf(parameter / std::numbers::sqrt2);
+    }
+    case KeyDistribution::recent:
+      rank_share = 1 - rank_share;
+      [[fallthrough]];
+    case KeyDistribution::hot_set:
+      return rank_share < options_.hot_rows ? options_.hot_share / options_.hot_rows
+                                            : (1 - options_.hot_share) / (1 - options_.hot_rows);
+    case KeyDistribution::uniform:
+      break;
+  }
+  return 1;
+}
+
+double Keys::popularity(double place) const {
+  if (place < options_.first || place >= options_.last) return 0;
+  const double width = options_.last - options_.first;
+  if (!options_.permuted) return density((place - options_.first) / width) / width;
+  // Neighbouring rows have unrelated ranks, so a place gets the mean of a few.
+  constexpr int kNeighbours = 16;
+  Random ranks(static_cast<std::uint64_t>(place * 0x1p53));
+  double sum = 0;
+  for (int row = 0; row < kNeighbours; ++row) sum += density(ranks.uniform());
+  return sum / kNeighbours / width;
+}
+
+}  // namespace pgwhatif::sim
