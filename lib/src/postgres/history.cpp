@@ -84,7 +84,7 @@ void kill_entries(BufferPool& pool, BTree& index, std::int64_t block, std::int64
 
 }  // namespace
 
-void age(BufferPool& pool, Table& table, const PastUpdates& past, Random random) {
+void age(Table& table, const PastUpdates& past, Random random) {
   Heap& heap = table.heap();
   PageSummary& summary = *heap.fork().summary;
   // A table of one page has room to spare, and settles at once.

@@ -20,7 +20,7 @@ struct PastUpdates {
 inline constexpr double kUpdatesToSettle = 5;
 
 /// Leaves a freshly loaded table as these updates would have.
-void age(BufferPool& pool, Table& table, const PastUpdates& past, Random random);
+void age(Table& table, const PastUpdates& past, Random random);
 
 /// Leaves a table as one committed UPDATE or DELETE would have.
 void kill_rows(BufferPool& pool, Table& table, const DeadRowOptions& options, Random random);

@@ -13,7 +13,7 @@ Bytes estimate_memory(const Scenario& scenario) {
   constexpr std::int64_t kPerCachedPage = 40;
   constexpr std::int64_t kPerClient = 4096;
   const std::int64_t data =
-      loaded_bytes(scenario.dataset).count + scenario.postgres.max_wal_size.count;
+      static_cast<std::int64_t>(loaded_bytes(scenario.dataset)) + scenario.postgres.max_wal_size.count;
   const std::int64_t buffers = std::min(scenario.postgres.shared_buffers.count, data);
   const std::int64_t cached = std::min(scenario.host.memory.count - buffers, data);
   return {kFixed + buffers / sim::kPageSize * kPerBuffer +

@@ -57,7 +57,7 @@ void age_by_mix(Host& host, Table& table, const Mix& mix, const StartOptions& st
       .per_row = updates_at,
       .hot_share = hot_rows / own_rows,
       .vacuumed_at_share = vacuumed ? host.autovacuum().threshold(table) / rows : 0};
-  age(host.pool(), table, past, random);
+  age(table, past, random);
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ void prepare_tables(Host& host, const Mix& mix, const StartOptions& start, const
     Table& table = host.table({});
     const double per_row = static_cast<double>(start.prior_updates) /
                            static_cast<double>(std::max<std::int64_t>(1, table.options().rows));
-    age(host.pool(), table, {.per_row = [per_row](double) { return per_row; }}, random.fork("age"));
+    age(table, {.per_row = [per_row](double) { return per_row; }}, random.fork("age"));
   } else if (start.prior_updates > 0 || start.table == TableStart::aged) {
     for (Table& table : host.tables()) {
       age_by_mix(host, table, mix, start, random.fork(table.options().name));
