@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/machine.hpp"
 #include "core/page.hpp"
+#include "core/units.hpp"
 #include "scenario/tables.hpp"
 
 namespace pgwhatif {
@@ -18,6 +20,15 @@ Bytes estimate_memory(const Scenario& scenario) {
   const std::int64_t cached = std::min(scenario.host.memory.count - buffers, data);
   return {kFixed + buffers / sim::kPageSize * kPerBuffer +
           cached / sim::kPageSize * kPerCachedPage + scenario.workload.clients * kPerClient};
+}
+
+void check_memory(const Scenario& scenario) {
+  const Bytes needed = estimate_memory(scenario);
+  if (const Bytes usable = usable_memory(); needed > usable) {
+    throw InputError("simulating these caches takes about " + format_rounded(needed) +
+                     " of memory, and this process may use " + format_rounded(usable) +
+                     "; scale host.memory, postgres.shared_buffers and the data down together");
+  }
 }
 
 }  // namespace pgwhatif

@@ -3,12 +3,14 @@
 #include "results/diagnosis.hpp"
 #include "scenario/resolve.hpp"
 #include "simulation/collect.hpp"
+#include "simulation/memory.hpp"
 #include "simulation/run.hpp"
 
 namespace pgwhatif {
 
 Result simulate(const Scenario& scenario, const RunControl& control) {
   const Scenario resolved = resolve(scenario);
+  check_memory(scenario);
   sim::Run run(resolved, control);
   run.prepare();
   run.measure();
