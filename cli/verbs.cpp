@@ -7,6 +7,9 @@ std::vector<Verb> verbs() {
   all.push_back(run_verb());
   all.push_back(compare_verb());
   all.push_back(sweep_verb());
+  all.push_back(import_verb());
+  all.push_back(snapshot_sql_verb());
+  all.push_back(fio_job_verb());
   all.push_back(calibrate_verb());
   all.push_back(list_verb());
   all.push_back(show_verb());

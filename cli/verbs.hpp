@@ -10,6 +10,9 @@ namespace pgwhatif::cli {
 Verb run_verb();
 Verb compare_verb();
 Verb calibrate_verb();
+Verb import_verb();
+Verb snapshot_sql_verb();
+Verb fio_job_verb();
 Verb list_verb();
 Verb show_verb();
 Verb sweep_verb();

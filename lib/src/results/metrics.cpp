@@ -25,11 +25,27 @@ void collect(const std::string& path, const T& value, Metrics& found) {
   }
 }
 
+/// Checkpoints have no names to go by. With none finished, the means are zero.
+void add_checkpoint_means(const Result& result, Metrics& found) {
+  double count = 0;
+  double buffers = 0;
+  double sync_s = 0;
+  for (const CheckpointResult& checkpoint : result.checkpoints) {
+    if (!checkpoint.finished) continue;
+    ++count;
+    buffers += checkpoint.buffers;
+    sync_s += checkpoint.sync_s;
+  }
+  found.emplace_back("checkpoints.buffers", count > 0 ? buffers / count : 0);
+  found.emplace_back("checkpoints.sync_s", count > 0 ? sync_s / count : 0);
+}
+
 }  // namespace
 
 Metrics metrics(const Result& result) {
   Metrics found;
   collect("", result, found);
+  add_checkpoint_means(result, found);
   return found;
 }
 

@@ -1,0 +1,127 @@
+#include "pgwhatif/import.hpp"
+
+#include <filesystem>
+
+#include "cli/output.hpp"
+#include "cli/verbs.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace pgwhatif::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A scenario finds what it extends from its own folder.
+std::string base_for(const std::string& base, const std::string& output) {
+  std::error_code error;
+  return fs::path(output).has_parent_path() && fs::is_regular_file(base, error)
+             ? fs::absolute(base).lexically_normal().string()
+             : base;
+}
+
+void check_output(const std::string& output, const std::vector<std::string>& others) {
+  check_writable(output);
+  for (const std::string& other : others) {
+    std::error_code error;
+    if (!other.empty() &&
+        fs::weakly_canonical(other, error) == fs::weakly_canonical(output, error)) {
+      throw InputError(output + ": would overwrite another file of this command");
+    }
+  }
+}
+
+ExitStatus run_import(const Invocation& invocation) {
+  const std::optional<std::string> output = invocation.value("output");
+  const std::optional<std::string> observations = invocation.value("observations");
+  const ImportOptions options{
+      .base = base_for(invocation.value("base").value_or(""), output.value_or("")),
+      .overrides = invocation.overrides(),
+      .wal_files = invocation.values("wal"),
+      .data_device = invocation.value("device").value_or(""),
+      .wal_device = invocation.value("wal-device").value_or("")};
+  std::vector<std::string> taken = invocation.operands;
+  taken.insert(taken.end(), options.wal_files.begin(), options.wal_files.end());
+  taken.push_back(options.base);
+  for (const std::optional<std::string>& file : {output, observations}) {
+    if (file) check_output(*file, taken);
+    taken.push_back(file.value_or(""));
+  }
+
+  const Imported imported = import_files(invocation.operands, options);
+  if (observations) write_file(*observations, to_toml(imported.runs));
+  if (output) write_file(*output, imported.toml);
+  warn(imported.warnings);
+  if (!observations && !imported.runs.empty()) {
+    note("The files also hold figures to calibrate to; --observations FILE saves them.");
+  }
+  if (!output) print(imported.toml);
+  return ExitStatus::success;
+}
+
+ExitStatus print_snapshot_sql(const Invocation&) {
+  print(snapshot_sql());
+  return ExitStatus::success;
+}
+
+ExitStatus print_fio_job(const Invocation& invocation) {
+  print(fio_job(invocation.parsed("size", parse_bytes).value_or(kFioFileSize),
+                invocation.parsed("time", parse_duration).value_or(kFioJobTime)));
+  return ExitStatus::success;
+}
+
+}  // namespace
+
+Verb import_verb() {
+  return {
+      .name = "import",
+      .summary = "Make a scenario and observations from a real system's files.",
+      .operands = "FILE...",
+      .fewest_operands = 0,
+      .most_operands = kAnyNumber,
+      .details =
+          "Each FILE is recognised by its content: two snapshots (see snapshot-sql), "
+          "postgresql.conf, a dump of pg_settings, fio's JSON (see fio-job), the output of "
+          "pg_test_fsync, pgbench or iostat -x, pgbench's logs, VACUUM VERBOSE, or a server log.",
+      .options = {{"output", "FILE", "Write the scenario here, not to standard output."},
+                  {"observations", "FILE", "Write the measured figures here, for calibrate."},
+                  {"set", "KEY=VALUE",
+                   "Give what no file tells, such as host.memory. May be repeated."},
+                  {"base", "SCENARIO", "Extend this scenario."},
+                  {"wal", "FILE", "fio or pg_test_fsync on the WAL device. May be repeated."},
+                  {"device", "NAME", "The data device in iostat. Default: the busiest."},
+                  {"wal-device", "NAME", "The WAL device in iostat."}},
+      .examples = {"before.json after.json fio.json --set host.memory=64GiB --set host.vcpus=16",
+                   "postgresql.conf pgbench.txt --output today.toml --observations observed.toml",
+                   "other-disk.json --base today.toml --output other-disk.toml"},
+      .run = run_import,
+  };
+}
+
+Verb snapshot_sql_verb() {
+  return {
+      .name = "snapshot-sql",
+      .summary = "Print the psql script that takes a snapshot of a server's statistics.",
+      .details =
+          "Run it twice under load, some minutes apart, as a member of pg_monitor: psql -Xq "
+          "-d DATABASE -f snapshot.sql > before.json. It only reads, and prints no query text.",
+      .examples = {"> snapshot.sql"},
+      .run = print_snapshot_sql,
+  };
+}
+
+Verb fio_job_verb() {
+  return {
+      .name = "fio-job",
+      .summary = "Print the fio job file that measures a device.",
+      .details =
+          "Run it in a folder on the device: fio --output-format=json --output=fio.json "
+          "device.fio. Its twelve jobs touch only a scratch file there.",
+      .options = {{"size", "SIZE", "Of the scratch file. Default: 4GiB."},
+                  {"time", "DURATION", "Of each job. Default: 10s."}},
+      .examples = {"> device.fio"},
+      .run = print_fio_job,
+  };
+}
+
+}  // namespace pgwhatif::cli

@@ -1,0 +1,38 @@
+// A scenario and observations from the files that a real system gives. See docs/importers.md.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pgwhatif/observations.hpp"
+#include "pgwhatif/scenario.hpp"
+
+namespace pgwhatif {
+
+struct ImportOptions {
+  std::string base{};                    ///< A scenario file or built-in name to extend.
+  Overrides overrides{};                 ///< What no file tells, such as `host.memory`.
+  std::vector<std::string> wal_files{};  ///< fio and pg_test_fsync output of a device for WAL.
+  std::string data_device{};             ///< As iostat names it. Empty: the busiest.
+  std::string wal_device{};
+};
+
+struct Imported {
+  std::string toml{};  ///< A commented scenario file.
+  std::vector<ObservedRun> runs{};
+  std::vector<std::string> warnings{};
+};
+
+/// Recognises each file by its content, and merges them. Throws InputError.
+Imported import_files(const std::vector<std::string>& files, const ImportOptions& options = {});
+
+/// A read-only script for psql that prints a server's statistics as one JSON document.
+std::string snapshot_sql();
+
+inline constexpr Bytes kFioFileSize = gibibytes(4);
+inline constexpr Duration kFioJobTime = std::chrono::seconds(10);
+
+/// A job file for fio that measures a device through a scratch file in the current folder.
+std::string fio_job(Bytes file_size = kFioFileSize, Duration job_time = kFioJobTime);
+
+}  // namespace pgwhatif

@@ -1,0 +1,163 @@
+#include "pgwhatif/import.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include "core/text.hpp"
+#include "importers/importer.hpp"
+#include "importers/scan.hpp"
+
+namespace pgwhatif {
+namespace {
+
+using namespace importers;
+
+constexpr Bytes kLargestFile = mebibytes(512);
+
+struct Kind {
+  bool (*recognises)(std::string_view);
+  void (*read)(Sources, Findings&);
+};
+
+bool is_device_test(std::string_view text) { return is_fio_output(text) || is_fsync_test(text); }
+
+/// A file may be of several kinds, as a terminal's transcript is. Each kind builds on those before.
+constexpr auto kKinds = std::to_array<Kind>({
+    {is_snapshot, import_snapshots},
+    {is_pgbench_output, import_pgbench_output},
+    {is_pgbench_log, import_pgbench_logs},
+    {is_settings, import_settings},
+    {is_device_test,
+     [](Sources sources, Findings& findings) { import_device(sources, "storage.data", findings); }},
+    {is_iostat, import_iostat},
+});
+/// These need the scenario that the others and the user's overrides make.
+constexpr auto kLogKinds = std::to_array<Kind>({
+    {is_vacuum_log, import_vacuum_logs},
+    {is_checkpoint_log, import_checkpoint_logs},
+});
+
+[[noreturn]] void refuse_file(const Source& source) {
+  const std::string_view cause =
+      trim(source.text).empty() ? "is empty"
+      : contains(source.text, "clat (")
+          ? "is fio's text report; run fio again with --output-format=json"
+      : contains(source.text, "kB_read/s") || contains(source.text, "MB_read/s")
+          ? "is iostat's short report; run iostat again with -x"
+          : "is not a snapshot, a PostgreSQL configuration, pg_settings dump or log, or the output "
+            "of fio, pg_test_fsync, pgbench, iostat -x or VACUUM VERBOSE";
+  throw InputError(fmt::format("{}: {}", source.name, cause));
+}
+
+std::vector<Source> read_sources(const std::vector<std::string>& files,
+                                 std::deque<std::string>& texts) {
+  std::vector<Source> sources;
+  for (const std::string& file : files) {
+    if (std::ranges::count(sources, file, &Source::name) > 0) continue;
+    const Source source{file, texts.emplace_back(read_text_file(file, kLargestFile))};
+    const auto recognises = [&](const Kind& kind) { return kind.recognises(source.text); };
+    if (std::ranges::none_of(kKinds, recognises) && std::ranges::none_of(kLogKinds, recognises)) {
+      refuse_file(source);
+    }
+    sources.push_back(source);
+  }
+  return sources;
+}
+
+void import_kinds(std::span<const Kind> kinds, Sources sources, Findings& findings) {
+  for (const Kind& kind : kinds) {
+    std::vector<Source> own;
+    std::ranges::copy_if(sources, std::back_inserter(own), kind.recognises, &Source::text);
+    if (!own.empty()) kind.read(own, findings);
+  }
+}
+
+void apply_overrides(Findings& findings) {
+  for (const auto& [key, value] : findings.options.overrides) {
+    if (key == "workload.mix" || key == "workload.script") {
+      for (const char* other : {"workload.mix", "workload.script", "workload.transactions"}) {
+        findings.draft.erase(other);
+      }
+    }
+    findings.draft.set(key, Literal::of_override(value), {});
+  }
+}
+
+/// Says what no file told, where a default would decide the answer.
+void fill_gaps(Findings& findings) {
+  Draft& draft = findings.draft;
+  const bool has_server = draft.has("postgres") || draft.has("workload");
+  if (!findings.options.base.empty() || !has_server) return;
+  if (!draft.has("host.instance") && !draft.has("host.memory")) {
+    draft.set("host.memory", findings.memory_hint.value_or(HostOptions().memory),
+              assumed("no file tells it"), "a guess: correct it");
+    findings.warnings.emplace_back("the host's memory is a guess; give --set host.memory=SIZE");
+  }
+  if (!draft.has("host.instance") && !draft.has("host.vcpus")) {
+    draft.set("host.vcpus", HostOptions().vcpus, assumed("no file tells it"),
+              "a guess: correct it");
+    findings.warnings.emplace_back("the host's cores are a guess; give --set host.vcpus=N");
+  }
+  if (!draft.has("storage.data")) {
+    findings.warnings.emplace_back(
+        "nothing describes the storage; add fio's output, or --set storage.data.profile=NAME");
+  }
+}
+
+/// Figures from beside a benchmark join its run, but for those that the benchmark has itself.
+std::vector<ObservedRun> merge_runs(Findings& findings) {
+  std::vector<ObservedRun> runs = findings.benchmarks;
+  if (runs.size() > 1 && !findings.load.empty()) {
+    findings.warnings.push_back(fmt::format(
+        "{}: not used as observations, since it could belong to any of {} pgbench runs; import "
+        "each run with its own files",
+        findings.load.front().source, runs.size()));
+  } else if (!findings.load.empty()) {
+    if (runs.empty()) runs.push_back({.name = "observed"});
+    std::vector<Observation>& observations = runs.front().observations;
+    for (const Observation& observation : findings.load) {
+      if (std::ranges::count(observations, observation.metric, &Observation::metric) == 0) {
+        observations.push_back(observation);
+      }
+    }
+  }
+  runs.insert(runs.end(), findings.other_runs.begin(), findings.other_runs.end());
+  return runs;
+}
+
+}  // namespace
+
+Imported import_files(const std::vector<std::string>& files, const ImportOptions& options) {
+  if (files.empty() && options.wal_files.empty()) throw InputError("there is no file to import");
+  std::deque<std::string> texts;
+  const std::vector<Source> sources = read_sources(files, texts);
+  const std::vector<Source> wal_sources = read_sources(options.wal_files, texts);
+
+  Findings findings{.options = options};
+  import_kinds(kKinds, sources, findings);
+  for (const Source& source : wal_sources) {
+    if (is_device_test(source.text)) continue;
+    throw InputError(source.name + ": a WAL device's file must be from fio or pg_test_fsync");
+  }
+  if (!wal_sources.empty()) import_device(wal_sources, "storage.wal", findings);
+  apply_overrides(findings);
+  fill_gaps(findings);
+  import_kinds(kLogKinds, sources, findings);
+
+  Imported imported{.runs = merge_runs(findings), .warnings = findings.warnings};
+  if (imported.runs.empty() && findings.draft.to_toml() == Draft().to_toml()) {
+    throw InputError(fmt::format("nothing could be used. {}", join(findings.warnings, ". ")));
+  }
+  findings.scenario();
+  imported.toml = toml_comment("Made by pgwhatif import from " + join(files, ", ") + ".");
+  for (const std::string& warning : imported.warnings) {
+    imported.toml += toml_comment("Warning: " + warning + ".");
+  }
+  imported.toml += findings.toml();
+  return imported;
+}
+
+}  // namespace pgwhatif

@@ -1,0 +1,119 @@
+#include "importers/importer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "importers/scan.hpp"
+#include "scenario/node.hpp"
+#include "scenario/schema.hpp"
+
+namespace pgwhatif::importers {
+namespace {
+
+/// The length of the object at the start of `text`, or all of it if the object does not end.
+std::size_t object_length(std::string_view text) {
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (quoted && text[at] == '\\') {
+      ++at;
+    } else if (text[at] == '"') {
+      quoted = !quoted;
+    } else if (!quoted && text[at] == '{') {
+      ++depth;
+    } else if (!quoted && text[at] == '}' && --depth == 0) {
+      return at + 1;
+    }
+  }
+  return text.size();
+}
+
+}  // namespace
+
+void Findings::warn(const Source& source, std::string_view text) {
+  const std::string warning = fmt::format("{}: {}", source.name, text);
+  if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+}
+
+void Findings::observe(const Source& source, const std::string& metric, double value,
+                       std::optional<double> uncertainty) {
+  if (std::isfinite(value)) load.push_back(observation(source, metric, value, uncertainty));
+}
+
+void Findings::set_version(int major, const Origin& origin) {
+  if (version != 0) return;
+  const schema::Parameter& range = schema::parameter("postgres.version");
+  version = static_cast<int>(std::clamp<double>(major, range.minimum, range.maximum));
+  if (version != major) {
+    warn({origin.source}, fmt::format("PostgreSQL {} is modelled as {}", major, version));
+  }
+  draft.set("postgres.version", version, origin);
+}
+
+Scenario Findings::base() const {
+  return options.base.empty() ? from_toml("") : pgwhatif::load(options.base);
+}
+
+std::string Findings::toml() const {
+  const std::string extends = "\nextends = " + schema::toml_string(options.base) + "\n";
+  return (options.base.empty() ? "" : extends) + draft.to_toml();
+}
+
+Scenario Findings::scenario() const try {
+  return from_toml(toml());
+} catch (const InputError& error) {
+  // The line would be one of a file that is never written.
+  const std::string_view message = error.what();
+  const auto cause = message.starts_with("scenario:") ? text_after(message, ": ") : std::nullopt;
+  throw InputError(std::string(cause.value_or(message)));
+}
+
+std::optional<std::string> Findings::given(std::string_view key) const {
+  std::optional<std::string> last;
+  for (const auto& [name, value] : options.overrides) {
+    if (name == key) last = value;
+  }
+  return last;
+}
+
+Origin measured(const Source& source) { return {OriginKind::measured, source.name}; }
+
+Origin assumed(const std::string& reason) { return {OriginKind::assumed, reason}; }
+
+Observation observation(const Source& source, const std::string& metric, double value,
+                        std::optional<double> uncertainty) {
+  if (uncertainty) uncertainty = significant(*uncertainty, 2);
+  return {metric, significant(value, 6), uncertainty > 0 ? uncertainty : std::nullopt, source.name};
+}
+
+std::vector<JsonNode> json_documents(const Source& source, std::string_view member) try {
+  std::vector<JsonNode> documents;
+  std::string_view rest = source.text;
+  for (std::size_t start = 0; (start = rest.find('{')) != std::string_view::npos;) {
+    rest.remove_prefix(start);
+    const bool opens_object = trim(rest.substr(1, 64)).starts_with('"');
+    const std::string_view object = rest.substr(0, opens_object ? object_length(rest) : 1);
+    rest.remove_prefix(object.size());
+    if (!contains(object, member)) continue;
+    if (const JsonNode document = JsonNode::parse(object); document[member])
+      documents.push_back(document);
+  }
+  if (documents.empty()) throw InputError("the JSON is damaged or cut short");
+  return documents;
+} catch (const InputError& error) {
+  throw InputError(fmt::format("{}: {}", source.name, error.what()));
+}
+
+Statistics statistics_of(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  if (values.empty()) return {};
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return {mean, count < 2 ? 0 : std::sqrt(squares / (count - 1) / count)};
+}
+
+}  // namespace pgwhatif::importers

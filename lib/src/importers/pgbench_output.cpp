@@ -1,0 +1,245 @@
+// What pgbench 10 to 18 prints. Lines are found by their wording, so a prefix does no harm.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <utility>
+
+#include "importers/importer.hpp"
+#include "importers/scan.hpp"
+
+namespace pgwhatif::importers {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Script {
+  std::string name{};
+  double weight = 1;
+};
+
+struct Run {
+  Source source{};
+  int line = 0;  ///< Of the summary. Zero: it has none.
+  std::vector<Script> scripts{};
+  std::vector<double> progress_tps{};
+  std::string mode{};
+  std::optional<double> version{}, scale{}, clients{}, duration_s{}, processed{}, requested{},
+      tps{}, latency_ms{}, lag_ms{}, failed{}, skipped{};
+  bool aborted = false;
+  bool reconnects = false;
+  bool per_script = false;  ///< The blocks that repeat the figures for each script have begun.
+};
+
+void read_summary_line(std::string_view line, Run& run) {
+  if (const auto script = text_after(line, "SQL script "); script && contains(*script, ": ")) {
+    if (!std::exchange(run.per_script, true)) run.scripts.clear();
+    run.scripts.push_back({std::string(*text_after(*script, ": "))});
+  }
+  if (run.per_script) {
+    run.scripts.back().weight = number_after(line, "- weight").value_or(run.scripts.back().weight);
+    return;
+  }
+  const auto take = [&](std::optional<double>& figure, std::string_view marker) {
+    if (const auto number = number_after(line, marker)) figure = number;
+  };
+  take(run.scale, "scaling factor:");
+  take(run.clients, "number of clients:");
+  if (line.ends_with(" s")) take(run.duration_s, "duration:");
+  take(run.processed, "actually processed:");
+  if (const auto counts = text_after(line, "actually processed:"))
+    run.requested = number_after(*counts, "/");
+  take(run.failed, "number of failed transactions:");
+  take(run.skipped, "number of transactions skipped:");
+  take(run.latency_ms, "latency average");
+  take(run.lag_ms, "schedule lag: avg");
+  take(run.tps, "tps =");  // Of the two lines before version 14, the second excludes connecting.
+  run.reconnects = run.reconnects || contains(line, "including reconnection times");
+  if (const auto mode = text_after(line, "query mode:")) run.mode = *mode;
+}
+
+std::vector<Run> read_runs(const Source& source) {
+  std::vector<Run> runs;
+  Run next{.source = source};  // Gathers what is printed before a summary.
+  int number = 0;
+  for (const std::string_view untrimmed : split(source.text, '\n')) {
+    ++number;
+    const std::string_view line = trim(untrimmed);
+    if (const auto type = text_after(line, "transaction type:")) {
+      next.line = number;
+      next.scripts = {{std::string(*type)}};
+      runs.push_back(std::exchange(next, {.source = source}));
+    } else if (const auto banner = text_after(line, "pgbench (")) {
+      next.version = number_after(*banner, contains(*banner, "server ") ? "server " : "");
+    } else if (contains(line, "progress:") && contains(line, " tps")) {
+      next.progress_tps.push_back(number_before(line, " tps").value_or(0));
+    } else if (contains(line, "Run was aborted")) {
+      // Standard error may come before or after the summary that it belongs to.
+      (next.aborted || !next.progress_tps.empty() || runs.empty() ? next : runs.back()).aborted =
+          true;
+    } else if (contains(line, "client ") && contains(line, " aborted")) {
+      next.aborted = true;
+    } else if (!runs.empty()) {
+      read_summary_line(line, runs.back());
+    }
+  }
+  if (!next.progress_tps.empty() || runs.empty()) runs.push_back(next);
+  return runs;
+}
+
+/// Why the run's figures cannot be trusted, or "".
+std::string flaw_of(const Run& run) {
+  if (run.line == 0) return "has no summary, so it was interrupted";
+  if (run.aborted) return "was aborted";
+  if (!(run.tps > 0 && run.processed > 0 && run.clients >= 1))
+    return "has no TPS, clients or transactions";
+  const double done = *run.processed + run.failed.value_or(0) + run.skipped.value_or(0);
+  // An aborted run still prints the duration that was asked for.
+  if (done < run.requested || *run.processed / *run.tps < 0.8 * run.duration_s.value_or(0) - 1) {
+    return "ended early, so it was aborted";
+  }
+  return run.reconnects ? "reconnected for each transaction (-C), which is not modelled" : "";
+}
+
+std::optional<std::string> builtin_name(const std::string& title) {
+  const std::string name = to_lower(title);
+  if (contains(name, "tpc-b (sort of)")) return "tpcb-like";
+  if (contains(name, "simple update") || contains(name, "update only pgbench_accounts"))
+    return "simple-update";
+  if (contains(name, "select only")) return "select-only";
+  return std::nullopt;
+}
+
+/// The value of `workload.script`, if every script is built in or can be found.
+std::optional<std::string> scripts_of(const Run& run, Findings& findings) {
+  std::vector<std::string> scripts;
+  for (const Script& script : run.scripts) {
+    std::optional<std::string> name = builtin_name(script.name);
+    const fs::path folder = fs::path(run.source.name).parent_path();
+    std::error_code error;
+    for (const fs::path& path :
+         {folder / script.name, fs::path(script.name), folder / fs::path(script.name).filename()}) {
+      if (!name && fs::is_regular_file(path, error)) name = fs::absolute(path).lexically_normal();
+    }
+    if (!name) {
+      findings.warn(run.source,
+                    fmt::format("the script {} is not beside it; give --set workload.script=FILE",
+                                quote(script.name)));
+      return std::nullopt;
+    }
+    scripts.push_back(run.scripts.size() > 1 ? fmt::format("{}@{}", *name, script.weight) : *name);
+  }
+  return join(scripts, ", ");
+}
+
+Overrides settings_of(const Run& run, Findings& findings) {
+  const double seconds = run.duration_s.value_or(std::ceil(*run.processed / *run.tps));
+  // The summary leaves the rate out, but under one every arrival is served or skipped.
+  const double rate = run.lag_ms ? *run.tps * (1 + run.skipped.value_or(0) / *run.processed) : 0;
+  Overrides settings = {{"workload.clients", fmt::format("{}", *run.clients)},
+                        {"workload.protocol", run.mode == "prepared" ? "prepared" : "simple"},
+                        {"workload.duration", fmt::format("{}s", seconds)},
+                        {"workload.rate", fmt::format("{}", significant(rate))}};
+  const auto is_builtin = [](const Script& script) {
+    return builtin_name(script.name).has_value();
+  };
+  // For other scripts pgbench does not look at the tables, and prints 1 unless it was told.
+  const bool knows_scale =
+      run.scale && (std::ranges::any_of(run.scripts, is_builtin) || run.scale > 1);
+  if (findings.commits_per_s && !std::ranges::all_of(run.scripts, is_builtin)) return settings;
+  if (knows_scale) {
+    settings.emplace_back("dataset.pgbench_scale", fmt::format("{}", *run.scale));
+  } else if (findings.options.base.empty() && !findings.given("dataset.pgbench_scale") &&
+             !findings.given("dataset.tables")) {
+    findings.warn(run.source,
+                  "the scale is unknown with a script of your own, so the script is not read; give "
+                  "--set dataset.pgbench_scale=N, or snapshots");
+    return settings;
+  }
+  if (findings.given("workload.script") || findings.given("workload.mix")) return settings;
+  if (const auto scripts = scripts_of(run, findings))
+    settings.emplace_back("workload.script", *scripts);
+  return settings;
+}
+
+void warn_of(const Run& run, Findings& findings) {
+  const auto stalls = std::ranges::count(run.progress_tps, 0);
+  if (stalls > 0)
+    findings.warn(run.source, fmt::format("nothing committed in {} of {} progress reports", stalls,
+                                          run.progress_tps.size()));
+  if (run.failed > 0.01 * *run.processed)
+    findings.warn(run.source, "over 1% of transactions failed, which is not modelled");
+  if (run.mode == "extended")
+    findings.warn(run.source, "the extended protocol is modelled as the simple one");
+  if (run.lag_ms > 1000 || run.skipped > 0) {
+    findings.warn(
+        run.source,
+        "the run fell behind its --rate, which pgbench does not print; give --set workload.rate=N");
+  }
+}
+
+ObservedRun observe(const Run& run, std::string name) {
+  ObservedRun observed{.name = std::move(name)};
+  const Statistics progress = statistics_of(run.progress_tps);
+  const double error =
+      std::clamp(progress.mean > 0 ? progress.error / progress.mean : 0, 0.02, 0.5);
+  observed.observations.push_back(observation(run.source, "tps", *run.tps, error * *run.tps));
+  if (run.latency_ms > 0) {
+    // Without a rate the latency follows from the TPS, and must not count twice.
+    observed.observations.push_back(observation(run.source, "latency_ms.mean", *run.latency_ms,
+                                                std::max(2 * error, 0.1) * *run.latency_ms));
+  }
+  return observed;
+}
+
+void write_scenario(const Overrides& settings, const Source& source, Findings& findings) {
+  for (const char* key : {"workload.think_time", "workload.rate"}) findings.draft.erase(key);
+  for (const auto& [key, value] : settings) {
+    if (key == "workload.script") findings.draft.erase("workload.transactions");
+    if (key == "dataset.pgbench_scale") findings.draft.erase("dataset.tables");
+    findings.draft.set(key, Literal::of_override(value), measured(source));
+  }
+}
+
+}  // namespace
+
+bool is_pgbench_output(std::string_view text) {
+  return contains(text, "transaction type:") ||
+         (contains(text, "progress: ") && contains(text, " tps, lat "));
+}
+
+void import_pgbench_output(Sources sources, Findings& findings) {
+  Overrides first;
+  for (const Source& source : sources) {
+    const std::vector<Run> runs = read_runs(source);
+    for (const Run& run : runs) {
+      const std::string which =
+          runs.size() > 1 ? fmt::format("run {}", &run - runs.data() + 1) : "the run";
+      if (const std::string flaw = flaw_of(run); !flaw.empty()) {
+        findings.warn(source, fmt::format("{} {}, and is not used", which, flaw));
+        continue;
+      }
+      if (run.version > 0 && run.version < 100)
+        findings.set_version(static_cast<int>(*run.version), measured(source));
+      if (findings.commits_per_s && std::abs(std::log(*findings.commits_per_s / *run.tps)) > 0.4) {
+        findings.warn(
+            source,
+            fmt::format("{} is not used: it has {:.0f} TPS but the snapshots {:.0f} commits a "
+                        "second, so they are of different loads or a script commits several times",
+                        which, *run.tps, *findings.commits_per_s));
+        continue;
+      }
+      warn_of(run, findings);
+      const Overrides settings = settings_of(run, findings);
+      if (findings.benchmarks.empty()) write_scenario(first = settings, source, findings);
+      findings.benchmarks.push_back(
+          observe(run, runs.size() > 1 ? source.name + ", " + which : source.name));
+      std::ranges::copy_if(
+          settings, std::back_inserter(findings.benchmarks.back().overrides),
+          [&](const auto& setting) { return std::ranges::count(first, setting) == 0; });
+    }
+  }
+}
+
+}  // namespace pgwhatif::importers

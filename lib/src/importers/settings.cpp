@@ -1,0 +1,178 @@
+#include "importers/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <filesystem>
+#include <map>
+
+#include "core/units.hpp"
+#include "importers/scan.hpp"
+#include "importers/script_expression.hpp"
+#include "scenario/postgres_settings.hpp"
+#include "scenario/schema.hpp"
+
+namespace pgwhatif::importers {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_plain_word(std::string_view value) {
+  return !value.empty() && value.size() <= 32 &&
+         to_lower(value).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.,+- ") ==
+             std::string::npos;
+}
+
+/// An RDS parameter group's formula, such as LEAST({DBInstanceClassMemory/9531392},5000).
+std::string evaluate_formula(const Setting& setting, Findings& findings) {
+  Overrides host;
+  for (const char* key : {"host.instance", "host.memory", "host.vcpus"}) {
+    if (const auto value = findings.given(key)) host.emplace_back(key, *value);
+  }
+  if (findings.options.base.empty() && !findings.given("host.memory") &&
+      !findings.given("host.instance")) {
+    throw InputError("a formula needs the host's size; give --set host.memory=SIZE");
+  }
+  const HostOptions options = replace(findings.base(), host).host;
+  std::string formula = to_lower(setting.value);
+  for (const auto& [from, to] : std::initializer_list<std::pair<const char*, std::string>>{
+           {"$", ""},
+           {"{", "("},
+           {"}", ")"},
+           {"dbinstanceclassmemory", std::to_string(options.memory.count)},
+           {"dbinstancevcpu", std::to_string(options.vcpus)}}) {
+    boost::replace_all(formula, from, to);
+  }
+  const ScriptValue value = ScriptEvaluator().evaluate_text(formula);
+  if (!value.is_constant())
+    throw InputError("the formula is not understood; import pg_settings instead");
+  findings.warn({setting.file},
+                "formulas are evaluated with the host's whole memory, of which RDS "
+                "counts a little less; pg_settings has the true values");
+  return fmt::format("{:.0f}", value.low);
+}
+
+/// Drafts the setting if it changes `scenario`, which checks it and gives its usual spelling.
+void apply_modelled(const Setting& setting, OriginKind kind, Scenario& scenario,
+                    Findings& findings) try {
+  const std::string key = "postgres." + setting.name;
+  const bool formula = contains(setting.value, "{");
+  if (!formula && !is_plain_word(setting.value)) throw InputError(key + ": the value is not valid");
+  const std::string before = schema::get_text(scenario, key);
+  scenario =
+      replace(scenario, {{key, formula ? evaluate_formula(setting, findings) : setting.value}});
+  const std::string value = schema::get_text(scenario, key);
+  if (value != before) findings.draft.set(key, Literal::of_override(value), {kind, setting.file});
+} catch (const InputError& error) {
+  throw InputError(fmt::format("{}{}: {}", setting.file,
+                               setting.line > 0 ? fmt::format(":{}", setting.line) : "",
+                               error.what()));
+}
+
+/// Tuning guides give the cache three quarters of the memory, and shared buffers a quarter.
+Bytes guess_memory(const std::map<std::string, Setting>& settings, Bytes shared_buffers) {
+  Bytes memory = shared_buffers > PostgresOptions().shared_buffers ? Bytes{4 * shared_buffers.count}
+                                                                   : HostOptions().memory;
+  const auto cache = settings.find("effective_cache_size");
+  if (cache == settings.end() || !is_plain_word(cache->second.value)) return memory;
+  try {
+    const Bytes size = parse_postgres_bytes(cache->second.value, kibibytes(8));
+    if (size != gibibytes(4) && size > shared_buffers) return mebibytes(size.count / (3 << 18));
+  } catch (const InputError&) {
+    return memory;
+  }
+  return memory;
+}
+
+/// A data directory has these beside postgresql.conf.
+void read_neighbours(const Source& source, std::vector<Setting>& automatic, Findings& findings) {
+  std::error_code error;
+  const fs::path file = fs::path(source.name).replace_filename("postgresql.auto.conf");
+  if (fs::is_regular_file(file, error)) {
+    const std::string text = read_text_file(file);
+    automatic = read_configuration({file.string(), text}, findings);
+  }
+  const fs::path version = fs::path(source.name).replace_filename("PG_VERSION");
+  if (!fs::is_regular_file(version, error)) return;
+  if (const auto major = read_number(read_text_file(version)); major > 0 && major < 100) {
+    findings.set_version(static_cast<int>(*major), {OriginKind::given, version.string()});
+  }
+}
+
+}  // namespace
+
+void apply_settings(const std::vector<Setting>& settings, OriginKind kind, Findings& findings) {
+  std::map<std::string, Setting> last;
+  for (const Setting& setting : settings) last[to_lower(setting.name)] = setting;
+  // Roomy enough that only the setting itself can be at fault.
+  Overrides roomy = {{"host.memory", "4TiB"}, {"workload.clients", "1"}};
+  if (findings.version != 0)
+    roomy.emplace_back("postgres.version", std::to_string(findings.version));
+  Scenario scenario = replace(findings.base(), roomy);
+  std::map<std::string, std::vector<std::string>> unmodelled;
+  for (const auto& [name, setting] : last) {
+    // Which standbys there are is not in the settings.
+    const bool of_standbys = name == "synchronous_standby_names";
+    const SettingClass use = name == "version" ? SettingClass::unknown : classify_setting(name);
+    if (use == SettingClass::modelled && !of_standbys) {
+      apply_modelled(setting, kind, scenario, findings);
+    } else if ((of_standbys || use == SettingClass::unmodelled) && setting.is_default != true &&
+               !setting.value.empty()) {
+      unmodelled[setting.file].push_back(name);
+      if (of_standbys || !setting.is_default || !is_plain_word(setting.value)) continue;
+      findings.draft.set("postgres." + name, Literal::of_override(setting.value),
+                         {kind, setting.file}, "not modelled");
+    } else if (use == SettingClass::unknown && kind == OriginKind::given) {
+      findings.warn({fmt::format("{}:{}", setting.file, setting.line)},
+                    quote(name) + " is not a setting of PostgreSQL 15 to 18, and is skipped");
+    }
+  }
+  for (const auto& [file, names] : unmodelled) {
+    findings.warn({file}, "these settings may matter and are not modelled: " + join(names, ", "));
+  }
+  findings.memory_hint = guess_memory(last, scenario.postgres.shared_buffers);
+}
+
+bool is_settings(std::string_view text) { return is_settings_dump(text) || is_configuration(text); }
+
+void import_settings(Sources sources, Findings& findings) {
+  if (findings.memory_hint) {
+    findings.warn(sources.front(), "not used, since the snapshot has the settings in force");
+    return;
+  }
+  // The server reads postgresql.auto.conf last, and pg_settings is what came of it all.
+  std::vector<Setting> settings;
+  std::vector<Setting> automatic;
+  std::vector<Setting> dumped;
+  for (const Source& source : sources) {
+    const bool dump = is_settings_dump(source.text);
+    const bool is_automatic =
+        source.name.ends_with(".auto.conf") || contains(source.text, "by the ALTER SYSTEM");
+    if (fs::path(source.name).filename() == "postgresql.conf")
+      read_neighbours(source, automatic, findings);
+    std::ranges::copy(dump ? read_settings_dump(source) : read_configuration(source, findings),
+                      std::back_inserter(dump           ? dumped
+                                         : is_automatic ? automatic
+                                                        : settings));
+  }
+  for (const Setting& setting : dumped) {
+    const auto number = number_after(setting.value, "");
+    if (setting.name != "server_version" || !(number > 0 && number < 100)) continue;
+    findings.set_version(static_cast<int>(*number), measured({setting.file}));
+  }
+  if (const auto given = read_number(findings.given("postgres.version").value_or(""));
+      given > 0 && given < 100) {
+    findings.version = static_cast<int>(*given);
+  } else if (findings.version == 0 && findings.options.base.empty()) {
+    findings.warn(
+        sources.front(),
+        "the defaults of PostgreSQL 18 are assumed; for another, give --set postgres.version=N");
+    findings.set_version(PostgresOptions().version, assumed("no file tells it"));
+  }
+  settings.insert(settings.end(), automatic.begin(), automatic.end());
+  settings.insert(settings.end(), dumped.begin(), dumped.end());
+  apply_settings(settings, dumped.empty() ? OriginKind::given : OriginKind::measured, findings);
+}
+
+}  // namespace pgwhatif::importers

@@ -1,0 +1,328 @@
+#include "importers/snapshot.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/time.hpp"
+#include "importers/importer.hpp"
+#include "importers/scan.hpp"
+#include "importers/settings.hpp"
+
+namespace pgwhatif::importers {
+namespace {
+
+constexpr double kMostSimulatedTransactions = 2e6;
+
+class SnapshotImporter {
+ public:
+  SnapshotImporter(Counters server, Source source, Findings& findings)
+      : server_(std::move(server)),
+        database_(server_["database"]),
+        source_(std::move(source)),
+        findings_(findings),
+        draft_(findings.draft),
+        seconds_(server_.rise("time")),
+        commits_(database_.rise("xact_commit")) {}
+
+  void run() {
+    check_continuity();
+    tables_ = observe_tables(server_["tables"]);
+    statements_ = observe_statements(usable_statements(), tables_);
+    if (statements_.list.empty() || commits_ < 20) {
+      fail(
+          "almost nothing ran between the snapshots; take them under load, in the database that "
+          "has it");
+    }
+    findings_.commits_per_s = commits_ / seconds_;
+    write_tables_and_mix();
+    write_clients();
+    write_start();
+    observe();
+    warn_of_gaps();
+  }
+
+ private:
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw InputError(fmt::format("{}: {}", source_.name, cause));
+  }
+
+  static bool changed(const Counters& value) { return value.before.text() != value.after.text(); }
+
+  void check_continuity() const {
+    if (changed(server_["started"])) fail("the server was restarted between them, or is another");
+    if (changed(database_["datid"])) fail("they are of different databases");
+    if (seconds_ < 1) fail("they are less than a second apart");
+    bool reset = changed(database_["stats_reset"]) || changed(server_["wal"]["stats_reset"]) ||
+                 commits_ < 0 || server_["wal"].rise("wal_bytes") < 0;
+    for (const Counters& table : server_["tables"].items("relid")) {
+      for (const char* counter : {"n_tup_ins", "n_tup_upd", "idx_scan", "heap_blks_hit"}) {
+        reset = reset || table.rise(counter) < 0;
+      }
+    }
+    if (reset) fail("statistics were reset between the snapshots; take two new ones");
+  }
+
+  Counters usable_statements() {
+    const Counters info = server_["statements_info"];
+    if (!info.before || !info.after) {
+      findings_.warn(source_,
+                     "pg_stat_statements is not available, so batches count as single rows and the "
+                     "mix is a rough guess");
+      return {};
+    }
+    if (changed(info["stats_reset"])) {
+      findings_.warn(source_,
+                     "pg_stat_statements was reset between the snapshots, and is not used");
+      return {};
+    }
+    if (info.rise("dealloc") > 0) {
+      findings_.warn(
+          source_,
+          "pg_stat_statements dropped entries between the snapshots; raise pg_stat_statements.max");
+    }
+    return server_["statements"];
+  }
+
+  [[nodiscard]] double setting(std::string_view name) const {
+    return read_number(server_.after["settings"][name]["setting"].text()).value_or(0);
+  }
+
+  [[nodiscard]] double connections() const {
+    const double before = server_.before["connections"].number();
+    const double after = server_.after["connections"].number();
+    const double mean = std::min(before, after) > 0
+                            ? (before + after) / 2
+                            : database_.rise("session_time") / 1000 / seconds_;
+    return std::clamp(std::round(mean), 1.0, std::max(setting("max_connections"), 1.0));
+  }
+
+  void write_tables_and_mix() {
+    const auto groups = group_statements(statements_.list, 2 * connections() + 4);
+    fit_skew(statements_.list, tables_, setting("shared_buffers"));
+    Scenario scenario;
+    for (const ObservedTable& table : tables_) scenario.dataset.tables.push_back(table.options);
+    scenario.workload.transactions = build_transactions(groups, commits_, statements_.begins);
+    draft_.set("dataset.pgbench_scale", 0, measured(source_));
+    draft_.copy(scenario, "dataset.tables", measured(source_));
+    draft_.copy(scenario, "workload.transactions", measured(source_));
+    const auto& transactions = scenario.workload.transactions;
+    for (std::size_t type = 0; type < transactions.size(); ++type) {
+      for (std::size_t at = 0; at < transactions[type].operations.size(); ++at) {
+        draft_.explain(fmt::format("workload.transactions[{}].operations[{}].keys", type, at),
+                       {OriginKind::fitted, "the table's misses in shared buffers"});
+      }
+      const auto count = static_cast<double>(transactions[type].operations.size());
+      const bool wrapped = count > 1 && !transactions[type].autocommit;
+      pauses_ += transactions[type].weight / 100 * (wrapped ? count + 1 : count - 1);
+    }
+  }
+
+  /// Clients that spend most of their time waiting for the server go as fast as it lets them.
+  void write_clients() {
+    const Origin origin = measured(source_);
+    const double idle_s = database_.rise("idle_in_transaction_time") / 1000;
+    const double busy_s = database_.rise("active_time") / 1000 + idle_s;
+    const double round_trip_s = pauses_ > 0.05 ? idle_s / commits_ / pauses_ : 0;
+    latency_s_ = busy_s / commits_ + round_trip_s;
+    const double cycle_s = connections() * seconds_ / commits_;
+    draft_.set("workload.clients", std::lround(connections()), origin,
+               fmt::format("{:.1f} were in a transaction at a time", busy_s / seconds_));
+    if (round_trip_s > 0) {
+      draft_.set("workload.round_trip", from_seconds(round_trip_s), origin,
+                 "the mean pause between a transaction's statements");
+    }
+    if (latency_s_ < 0.5 * cycle_s) {
+      draft_.set("workload.rate", commits_ / seconds_, origin,
+                 "the clients were mostly idle; with 0 they go as fast as they can");
+    } else if (latency_s_ < 0.9 * cycle_s) {
+      draft_.set("workload.think_time", from_seconds(cycle_s - latency_s_), origin);
+    }
+    draft_.set("workload.protocol", "simple", assumed("the statistics do not show it"),
+               R"(assumed; "prepared" if the driver prepares its statements)");
+    const double longest_s =
+        std::clamp(kMostSimulatedTransactions * seconds_ / commits_, 10.0, 600.0);
+    draft_.set("workload.duration", from_seconds(std::round(std::min(seconds_, longest_s))),
+               origin);
+  }
+
+  void write_start() {
+    const Counters checkpointer = server_["checkpointer"];
+    const double uptime_s = server_.after["time"].number() - server_.after["started"].number();
+    const bool cycling = uptime_s > 2 * setting("checkpoint_timeout") ||
+                         checkpointer.after["checkpoints_req"].number() +
+                                 checkpointer.after["num_requested"].number() >
+                             2;
+    draft_.set("start.cache", cycling ? "steady" : "warm", measured(source_),
+               cycling ? "the server has been through several checkpoints"
+                       : R"(the server had just started; "steady" gives the long run)");
+    // A full page gets room for HOT updates from its first one, so their share tells the age.
+    const Statement* main = nullptr;
+    double all_updates = 0;
+    double eligible = 0;
+    for (const ObservedTable& table : tables_) all_updates += table.counters.rise("n_tup_upd");
+    for (const Statement& statement : statements_.list) {
+      if (!may_be_hot(statement) || updated_rows(statement) < 0.05 * all_updates) continue;
+      if (main == nullptr || statement.table < main->table) main = &statement;
+    }
+    if (main == nullptr) return;
+    for (const Statement& statement : statements_.list) {
+      if (statement.table == main->table && may_be_hot(statement))
+        eligible += updated_rows(statement);
+    }
+    write_age(*main->table, main->table->counters.rise("n_tup_hot_upd") / eligible, all_updates);
+  }
+
+  static double updated_rows(const Statement& statement) {
+    return statement.calls * static_cast<double>(statement.operation.rows) *
+           (1 - statement.operation.new_share);
+  }
+
+  static bool may_be_hot(const Statement& statement) {
+    const Operation& operation = statement.operation;
+    return (operation.kind == OperationKind::update || operation.kind == OperationKind::upsert) &&
+           operation.changes_index.empty() && operation.new_share < 1;
+  }
+
+  void write_age(const ObservedTable& table, double hot_share, double all_updates) {
+    const std::string comment = fmt::format("{:.0f}% of the updates of {} that could be HOT were",
+                                            100 * std::min(hot_share, 1.0), table.options.name);
+    draft_.set("start.table", hot_share > 0.9 ? "aged" : "fresh", measured(source_), comment);
+    if (hot_share > 0.9) return;
+    KeyOptions keys;
+    for (const Statement& statement : statements_.list) {
+      const KeyOptions& own = statement.operation.keys;
+      if (statement.table == &table && own.distribution != KeyDistribution::uniform) keys = own;
+    }
+    const double draws = draws_to_cover(keys, table.counters.pages(), hot_share);
+    const double prior = all_updates * (draws / table.counters.rise("n_tup_upd") - 0.5);
+    if (prior < 1 || !std::isfinite(prior)) return;
+    draft_.set("start.prior_updates", std::llround(significant(prior, 3)),
+               {OriginKind::fitted, "the share of HOT updates"}, "as many as give that share");
+  }
+
+  void observe() {
+    const Counters wal = server_["wal"];
+    // Sessions report about once a second, so each end of the interval is that uncertain.
+    const double error = 0.02 + 0.5 / seconds_;
+    const auto add = [&](const std::string& metric, double value, double relative_error) {
+      if (value > 0) findings_.observe(source_, metric, value, value * relative_error);
+    };
+    add("tps", commits_ / seconds_, error);
+    add("latency_ms.mean", 1000 * latency_s_, 0.1);
+    add("per_transaction.wal_bytes", wal.rise("wal_bytes") / commits_, 0.1);
+    add("per_transaction.full_page_images", wal.rise("wal_fpi") / commits_, 0.15);
+    // A few misses come from the catalog and from pages that the model leaves out.
+    if (const double misses = database_.rise("blks_read") / commits_; misses > 0.02) {
+      add("per_transaction.buffer_reads", misses, 0.1);
+    }
+    for (const ObservedTable& table : tables_) {
+      const double updates = table.counters.rise("n_tup_upd");
+      if (updates < 0.05 * commits_) continue;
+      findings_.observe(source_, fmt::format("tables.{}.hot_update_ratio", table.options.name),
+                        table.counters.rise("n_tup_hot_upd") / updates, 0.1);
+    }
+  }
+
+  void warn_of_gaps() {
+    const auto warn_if = [&](bool condition, const std::string& text) {
+      if (condition) findings_.warn(source_, text);
+    };
+    const auto blocks = [](const Counters& counters) {
+      return counters.rise("blks_hit") + counters.rise("blks_read");
+    };
+    warn_if(
+        seconds_ < 30,
+        fmt::format("they are only {:.0f} s apart; several minutes give better figures", seconds_));
+    warn_if(
+        server_.before["connections"].number() == 0 || server_.after["connections"].number() == 0,
+        "no client was connected at one of them, so rates may be too low; take both while the load "
+        "runs");
+    warn_if(blocks(database_) < 0.9 * blocks(server_["all_databases"]),
+            "other databases did over a tenth of the server's work, which is left out");
+    warn_if(database_.rise("xact_rollback") > 0.05 * commits_,
+            "over 5% of transactions rolled back; their work is counted with the others");
+    warn_if(database_.rise("temp_bytes") > 0.1 * database_.rise("blks_read") * kPageBytes + 1e8,
+            "queries wrote large temporary files, which are not modelled");
+    warn_if(server_.after["standby"].is_true(), "this is a standby; the replay of WAL is left out");
+    warn_if(server_.after["synchronous_standbys"].is_true(),
+            "commits wait for a standby; describe it under [[replication.standbys]]");
+    for (const ObservedTable& table : tables_) {
+      const Counters& counters = table.counters;
+      const std::string name = quote(table.options.name);
+      warn_if(counters.after["unlogged"].is_true(),
+              name + " is unlogged, but is modelled with WAL");
+      warn_if(counters.rise("toast_blks_read") + counters.rise("toast_blks_hit") > 0.1 * commits_,
+              "the TOAST values of " + name + " are left out");
+      warn_if(counters.rise("autovacuum_count") + counters.rise("vacuum_count") > 0 &&
+                  counters.pages() > 0.1 * counters.rise("heap_blks_read") &&
+                  counters.rise("heap_blks_read") > 0.02 * commits_,
+              name +
+                  " was vacuumed between the snapshots, so its keys may seem less skewed than they "
+                  "are");
+      for (const Counters& index : table.indexes) {
+        warn_if(index.after["method"].text() != "btree",
+                quote(index.after["indexrelname"].text()) + " is modelled as a B-tree of its size");
+      }
+    }
+  }
+
+  Counters server_;
+  Counters database_;
+  Source source_;
+  Findings& findings_;
+  Draft& draft_;
+  double seconds_;
+  double commits_;
+  std::vector<ObservedTable> tables_;
+  Statements statements_;
+  double pauses_ = 0;  ///< Between the statements of a mean transaction.
+  double latency_s_ = 0;
+};
+
+void import_snapshot_settings(const JsonNode& snapshot, const Source& source, Findings& findings) {
+  findings.set_version(
+      static_cast<int>(std::clamp(snapshot["version"].number() / 10'000, 0.0, 99.0)),
+      measured(source));
+  std::vector<Setting> settings;
+  for (const auto& [name, setting] : snapshot["settings"].members()) {
+    settings.push_back({.name = name,
+                        .value = with_unit(setting["setting"].text(), setting["unit"].text()),
+                        .file = source.name,
+                        .is_default = setting["source"].text() == "default"});
+  }
+  apply_settings(settings, OriginKind::measured, findings);
+}
+
+}  // namespace
+
+bool is_snapshot(std::string_view text) { return contains(text, R"("pgwhatif_snapshot")"); }
+
+void import_snapshots(Sources sources, Findings& findings) {
+  std::vector<std::pair<JsonNode, const Source*>> snapshots;
+  for (const Source& source : sources) {
+    for (const JsonNode& document : json_documents(source, "pgwhatif_snapshot")) {
+      if (document["pgwhatif_snapshot"].number() != 1) {
+        throw InputError(source.name + ": the snapshot is from another version of pgwhatif");
+      }
+      snapshots.emplace_back(document, &source);
+    }
+  }
+  std::ranges::stable_sort(snapshots, {},
+                           [](const auto& snapshot) { return snapshot.first["time"].number(); });
+  const auto& [first, first_source] = snapshots.front();
+  const auto& [last, last_source] = snapshots.back();
+  import_snapshot_settings(last, *last_source, findings);
+  if (snapshots.size() == 1) {
+    findings.warn(*last_source,
+                  "one snapshot gives only the settings; take a second some minutes later");
+    return;
+  }
+  const Source both{first_source == last_source ? last_source->name
+                                                : first_source->name + " and " + last_source->name};
+  if (snapshots.size() > 2) findings.warn(both, "only the first and the last snapshot are used");
+  SnapshotImporter({first, last}, both, findings).run();
+}
+
+}  // namespace pgwhatif::importers
