@@ -9,6 +9,7 @@
 from ._calibration import Calibration, calibrate, intervals
 from ._core import version as __version__
 from ._errors import InputError
+from ._import import Imported, fio_job, import_files, snapshot_sql
 from ._result import Result
 from ._scenario import Scenario, catalog, load
 from ._simulation import compare, simulate, simulate_all
@@ -17,6 +18,7 @@ from ._sweep_plots import plot_heat_map, plot_sweep
 
 __all__ = [
     "Calibration",
+    "Imported",
     "InputError",
     "Result",
     "Scenario",
@@ -24,11 +26,14 @@ __all__ = [
     "calibrate",
     "catalog",
     "compare",
+    "fio_job",
+    "import_files",
     "intervals",
     "load",
     "plot_heat_map",
     "plot_sweep",
     "simulate",
     "simulate_all",
+    "snapshot_sql",
     "sweep",
 ]

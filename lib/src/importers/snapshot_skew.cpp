@@ -64,11 +64,6 @@ struct TableStreams {
   KeyOptions keys{};
 };
 
-/// An index in the heap's order shares the skew of the keys; any other scatters it.
-void add_uses(Stream& leaves, const IndexOptions& index, double uses) {
-  (index.order == IndexOrder::sequential ? leaves.keyed : leaves.scattered) += uses;
-}
-
 void add_statement(TableStreams& streams, const Statement& statement) {
   const Operation& operation = statement.operation;
   const TableOptions& table = statement.table->options;
@@ -98,7 +93,9 @@ void add_statement(TableStreams& streams, const Statement& statement) {
     return together ? statement.calls + pages_of(stream, rows - statement.calls) : rows - inserted;
   };
   heap.keyed += pages_used(heap, in_a_row && index.order == IndexOrder::sequential);
-  add_uses(leaves, index, pages_used(leaves, in_a_row));
+  // An index in the heap's order shares the skew of the keys; any other scatters it.
+  (index.order == IndexOrder::sequential ? leaves.keyed : leaves.scattered) +=
+      pages_used(leaves, in_a_row);
 }
 
 TableStreams streams_of(const ObservedTable& table, const std::vector<Statement>& statements) {
@@ -119,7 +116,9 @@ TableStreams streams_of(const ObservedTable& table, const std::vector<Statement>
       return statement.table == &table && statement.index == at &&
              (statement.operation.kind == update || statement.operation.kind == upsert);
     });
-    if (!finds_updates) add_uses(streams.relations[at + 1], table.options.indexes[at], moved);
+    if (!finds_updates && table.options.indexes[at].order == IndexOrder::random) {
+      streams.relations[at + 1].scattered += moved;
+    }
   }
   return streams;
 }
