@@ -11,17 +11,20 @@ namespace {
 
 /// As a scenario file has it: text, unless it is a plain number or a switch.
 py::object value_of(const Scenario& scenario, const std::string& key) {
-  py::str text(schema::get_text(scenario, key));
+  const std::string text = schema::get_text(scenario, key);
   const std::optional<double> number = schema::get_number(scenario, key);
   switch (schema::parameter(key).type) {
     case schema::Type::boolean:
       return py::bool_(number != 0.0);
     case schema::Type::integer:
-      return number ? py::object(py::int_(text)) : py::none();
     case schema::Type::number:
+      // From the text, since a double cannot hold every seed.
+      if (number && text.find_first_not_of("0123456789") == std::string::npos) {
+        return py::int_(py::str(text));
+      }
       return py::cast(number);
     default:
-      return text;
+      return py::str(text);
   }
 }
 

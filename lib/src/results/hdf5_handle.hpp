@@ -51,6 +51,9 @@ class Access {
   }
   ~Access() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
 
+  /// A damaged file can make HDF5 leak, which it would report at exit as an "infinite loop".
+  void stay_silent() { printer_ = nullptr; }
+
  private:
   static inline std::mutex mutex_;
   std::lock_guard<std::mutex> lock_{mutex_};

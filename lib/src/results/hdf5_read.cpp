@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <vector>
 
@@ -63,17 +64,19 @@ Json read_items(hid_t dataset, hid_t type, std::size_t count) {
   }
 }
 
+using NamesByAge = std::multimap<std::int64_t, std::string>;
+
 /// Only hard links: the others could lead out of the file.
-std::vector<std::string> member_names(hid_t group) {
-  std::vector<std::string> names;
-  const auto add = [](hid_t, const char* name, const H5L_info_t* link, void* list) {
-    if (link->type == H5L_TYPE_HARD) static_cast<decltype(names)*>(list)->emplace_back(name);
+NamesByAge member_names(hid_t group) {
+  const auto add = [](hid_t, const char* name, const H5L_info_t* link, void* names) {
+    if (link->type == H5L_TYPE_HARD) {
+      static_cast<NamesByAge*>(names)->emplace(link->corder_valid ? link->corder : 0, name);
+    }
     return herr_t{0};
   };
-  unsigned order = 0;
-  check(H5Pget_link_creation_order(Handle(H5Gget_create_plist(group)), &order));
-  const H5_index_t index = order == 0 ? H5_INDEX_NAME : H5_INDEX_CRT_ORDER;
-  check(H5Literate(group, index, H5_ITER_INC, nullptr, add, &names));
+  NamesByAge names;
+  // Asked to sort the links of a damaged group, HDF5 1.10 crashes.
+  check(H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add, &names));
   return names;
 }
 
@@ -84,7 +87,7 @@ class Reader {
     if (depth > kDeepestGroup) throw InputError("groups are nested more than 32 deep");
     const bool is_list = integer_attribute(id, hdf5::kLengthAttribute).has_value();
     Json members = is_list ? Json::array() : Json::object();
-    for (std::string& name : member_names(id)) {
+    for (auto& [age, name] : member_names(id)) {
       Json value = object(Handle(H5Oopen(id, name.c_str(), H5P_DEFAULT)), depth + 1);
       if (value.is_null()) continue;
       if (is_list) {
@@ -146,7 +149,7 @@ void require_known_format(hid_t file) {
 }  // namespace
 
 Json load_tree(const std::string& path) {
-  const hdf5::Access access;
+  hdf5::Access access;
   try {
     require_hdf5_file(path);
     // Files are replaced, never changed in place, and some network file systems refuse locks.
@@ -157,6 +160,7 @@ Json load_tree(const std::string& path) {
     require_known_format(root);
     return Reader().group(root, 0);
   } catch (const hdf5::Failure&) {
+    access.stay_silent();
     throw InputError(fmt::format("{}: the file is truncated or damaged", path));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path, error.what()));
