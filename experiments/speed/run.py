@@ -1,0 +1,57 @@
+"""Measure speed and memory, and write the tables of docs/performance.md. Needs an idle machine."""
+
+import argparse
+import os
+import platform
+import re
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+
+import simulator_speed
+from engine_speed import engine
+from pages import fill
+from timing import ROOT
+
+SHORT_PARTS = {
+    "engine": engine,
+    "reference": simulator_speed.reference,
+    "scaling": simulator_speed.scaling,
+    "large": simulator_speed.large,
+    "sweep": simulator_speed.sweep,
+}
+LONG_PARTS = {"day": simulator_speed.day, "plan": simulator_speed.plan}
+PARTS = SHORT_PARTS | LONG_PARTS
+
+
+def machine() -> str:
+    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    processor = names[0] if names else platform.machine()
+    return f"Measured on {len(os.sched_getaffinity(0))} vCPUs ({processor})."
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "parts",
+        nargs="*",
+        default=list(SHORT_PARTS),
+        help=f"{', '.join(SHORT_PARTS)} (the default); {', '.join(LONG_PARTS)}; or all",
+    )
+    parser.add_argument(
+        "--size", type=float, default=1, help="a share of the full size; only prints, if not 1"
+    )
+    arguments = parser.parse_args()
+    names = list(PARTS) if arguments.parts == ["all"] else arguments.parts
+    if unknown := set(names) - set(PARTS):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    for name in names:
+        text = f"{PARTS[name](arguments.size)}\n\n{machine()}"
+        print(f"{name}\n\n{text}\n", flush=True)
+        if arguments.size == 1:
+            fill(ROOT / "docs/performance.md", {name: text})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""The whole command's time and memory. Each part takes the share of its full size to run."""
+
+from pathlib import Path
+
+from pages import rounded, table
+from timing import Timed, at_least, at_most, pgwhatif, verdicts
+
+
+def run(scenario: object, seconds: float, *settings: str) -> Timed:
+    return pgwhatif("run", scenario, settings=(f"workload.duration={seconds}s", *settings))
+
+
+def microseconds_each(timed: Timed) -> float:
+    return timed.seconds / timed.figure("transactions") * 1e6
+
+
+def costs(runs: dict[str, Timed]) -> str:
+    header = ["Run", ">Simulated s", ">Transactions", ">Seconds", ">µs a transaction", ">Peak MB"]
+    figures = {
+        name: (
+            timed.figure("elapsed_s"),
+            timed.figure("transactions"),
+            timed.seconds,
+            microseconds_each(timed),
+            timed.peak_mb,
+        )
+        for name, timed in runs.items()
+    }
+    return table(header, ([name, *map(rounded, row)] for name, row in figures.items())) + "\n\n"
+
+
+def reference(size: float) -> str:
+    seconds = 300 * size
+    nvme, gp3 = run("posette-nvme", seconds), run("posette-gp3", seconds)
+    return costs({"`posette-nvme`": nvme, "`posette-gp3`": gp3}) + verdicts(
+        at_least("`posette-nvme` against real time", seconds / nvme.seconds, 40, "×"),
+        at_most("`posette-nvme`, memory", nvme.peak_mb, 500, " MB"),
+        at_least("`posette-gp3` against real time", seconds / gp3.seconds, 200, "×"),
+    )
+
+
+def scaling(size: float) -> str:
+    seconds, room = 300 * size, "postgres.max_connections=700"
+    base = run("posette-gp3", seconds, room)
+    longer = run("posette-gp3", 10 * seconds, room)
+    larger = run("posette-gp3", seconds, room, "dataset.pgbench_scale=330000")
+    busier = run("posette-gp3", seconds, room, "workload.clients=640")
+    runs = {
+        "`posette-gp3`": base,
+        "10× duration": longer,
+        "10× data": larger,
+        "10× clients": busier,
+    }
+    each = microseconds_each(base)
+    return costs(runs) + verdicts(
+        at_most("10× duration: time", longer.seconds / base.seconds, 11, "×"),
+        at_most("10× duration: memory", longer.peak_mb / base.peak_mb, 1.1, "×"),
+        at_most("10× data: time a transaction", microseconds_each(larger) / each, 1.5, "×"),
+        at_most("10× clients: time a transaction", microseconds_each(busier) / each, 1.5, "×"),
+    )
+
+
+def large(size: float) -> str:
+    timed = run(Path(__file__).with_name("large.toml"), 60 * size)
+    memory = at_most("Memory", timed.peak_mb * 1e6 / 2**30, 8, " GiB")
+    return costs({"100 TB, 1 TiB of RAM": timed}) + verdicts(memory)
+
+
+def day(size: float) -> str:
+    timed = run("posette-gp3", 86_400 * size, "postgres.autovacuum=on")
+    time = at_most("Time", timed.seconds, 300, " s")
+    return costs({"`posette-gp3` with autovacuum": timed}) + verdicts(time)
+
+
+def plan(size: float) -> str:
+    targets = ("--tps", 5000 * size, "--p99", "50ms", "--headroom", "20%")
+    timed = pgwhatif("plan", "posette-gp3", *targets, "--threads", 2)
+    return verdicts(at_most("Time on two threads", timed.seconds, 300, " s"))
+
+
+def sweep(size: float) -> str:
+    axes = ("--vary", "storage.data.iops=3000,4000,5000,6000", "--vary", "workload.clients=32,64")
+    settings = (f"workload.duration={120 * size}s",)
+    one, two = (
+        pgwhatif("sweep", "posette-gp3", *axes, "--threads", threads, settings=settings).seconds
+        for threads in (1, 2)
+    )
+    label = f"Two threads ({rounded(two)} s) against one ({rounded(one)} s)"
+    return verdicts(at_least(label, one / two, 1.8, "×"))
