@@ -1,8 +1,6 @@
 // Errors are taken in logarithms, where they are nearly normal, and are added as independent.
 #include "studies/intervals.hpp"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -10,8 +8,10 @@
 #include <set>
 #include <span>
 
+#include "core/units.hpp"
 #include "results/metrics.hpp"
 #include "scenario/embedded.hpp"
+#include "scenario/node.hpp"
 #include "scenario/schema.hpp"
 #include "studies/runner.hpp"
 #include "studies/variation.hpp"
@@ -134,9 +134,9 @@ void cap_at_arrivals(Interval& tps, const Result& result) {
 
 ModelErrors read_model_errors(std::string_view text) {
   ModelErrors errors;
-  const toml::table document = toml::parse(text);
-  for (const auto& [name, entry] : document) {
-    errors[std::string(name)] = entry.at_path("sigma").value<double>().value();
+  schema::Node document = schema::parse_toml(text, "models/accuracy.toml");
+  for (schema::Node& entry : document.children) {
+    errors[entry.name] = parse_number(entry.take("sigma").value().value());
   }
   return errors;
 }
