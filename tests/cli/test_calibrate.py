@@ -51,6 +51,7 @@ def test_no_fit_only_shows_residuals(pgwhatif, small, observed):
     done = pgwhatif("calibrate", small, observed, observed, "--no-fit")
     assert done.stdout.startswith("Residuals")
     assert "misses 2 of 2 observations" in done.stderr
+    assert f"limits the simulated runs: {IOPS}" in done.stderr
 
 
 @pytest.mark.parametrize(

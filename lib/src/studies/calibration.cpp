@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "core/text.hpp"
 #include "pgwhatif/calibrate.hpp"
@@ -36,11 +37,15 @@ LeastSquaresFit fit_to(CalibrationRuns& runs, const std::vector<FreeParameter>& 
   });
 }
 
-std::vector<Residual> residuals_of(CalibrationRuns& runs, const std::vector<double>& before,
-                                   const LeastSquaresFit& fit) {
+Trial best_of(const LeastSquaresFit& fit) {
   Trial best;
   for (const Estimate& estimate : fit.estimates) best.point.push_back(estimate.value);
-  const std::vector<double> after = runs.figures({best}).front();
+  return best;
+}
+
+std::vector<Residual> residuals_of(CalibrationRuns& runs, const std::vector<double>& before,
+                                   const LeastSquaresFit& fit) {
+  const std::vector<double> after = runs.figures({best_of(fit)}).front();
   std::vector<Residual> residuals = runs.observations();
   for (std::size_t index = 0; index < residuals.size(); ++index) {
     Residual& row = residuals[index];
@@ -100,7 +105,7 @@ Origin origin_after(const Scenario& before, const std::string& key, const Fitted
 std::string describe(const std::vector<ObservedRun>& runs) {
   std::vector<std::string> names;
   for (const ObservedRun& run : runs) {
-    if (!run.observations.empty()) names.push_back(run.name);
+    if (!run.observations.empty()) names.push_back(quote(run.name));
   }
   return "the observations of " + join(names, ", ");
 }
@@ -111,21 +116,35 @@ std::vector<double> rounded_spread(const Estimate& estimate, std::size_t skipped
   return spread;
 }
 
-void add_warnings(Calibration& calibration, bool converged) {
+void warn_of_fit(Calibration& calibration, bool converged) {
   std::vector<std::string>& warnings = calibration.warnings;
-  if (!converged) warnings.emplace_back("the fit had not settled: calibrate its output again");
+  if (!converged) warnings.emplace_back("The fit had not settled: calibrate its output again.");
   for (const FittedParameter& parameter : calibration.parameters) {
     if (!parameter.at_bound) continue;
     warnings.push_back(parameter.key +
-                       " stopped at a bound, so it may stand in for something else that is wrong");
+                       " stopped at a bound, so it may stand in for something else that is wrong.");
   }
-  const auto missed = std::ranges::count_if(calibration.residuals, [](const Residual& row) {
-    return std::abs(row.sigmas) > kUnexplainedResidual;
-  });
+}
+
+void warn_of_misses(Calibration& calibration, const std::vector<std::string>& limit_keys) {
+  int missed = 0;
+  std::set<std::string> suspects;
+  for (std::size_t index = 0; index < limit_keys.size(); ++index) {
+    if (std::abs(calibration.residuals[index].sigmas) <= kUnexplainedResidual) continue;
+    ++missed;
+    if (!limit_keys[index].empty()) suspects.insert(limit_keys[index]);
+  }
   if (missed == 0) return;
-  warnings.push_back(fmt::format(
-      "the scenario misses {} of {} observations by more than {} times their uncertainty", missed,
-      calibration.residuals.size(), kUnexplainedResidual));
+  for (const FittedParameter& parameter : calibration.parameters) suspects.erase(parameter.key);
+  std::string warning = fmt::format(
+      "The scenario misses {} of {} observations by more than {} times their uncertainty.", missed,
+      limit_keys.size(), kUnexplainedResidual);
+  if (!suspects.empty()) {
+    warning +=
+        " Check what limits the simulated runs: " + join({suspects.begin(), suspects.end()}, ", ") +
+        ".";
+  }
+  calibration.warnings.push_back(warning);
 }
 
 }  // namespace
@@ -158,7 +177,8 @@ Calibration calibrate(const Scenario& scenario, const std::vector<ObservedRun>& 
   calibration.residuals = residuals_of(simulated, before, fit);
   calibration.simulations = simulated.simulations();
   calibration.warnings = simulated.warnings();
-  add_warnings(calibration, fit.converged);
+  warn_of_fit(calibration, fit.converged);
+  warn_of_misses(calibration, simulated.limit_keys(best_of(fit)));
   if (control.progress) control.progress(1);
   return calibration;
 }

@@ -78,7 +78,8 @@ void CalibrationRuns::add_observation(Run& run, const Observation& observation) 
     throw InputError("the uncertainty of " + quote(metric) + " must be above zero");
   }
   if (value == 0 && !stated) {
-    warn(quote(metric) + " is left out, because a zero needs an uncertainty of its own");
+    warnings_.push_back(quote(metric) +
+                        " is left out, because a zero needs an uncertainty of its own");
     return;
   }
   run.metrics.push_back(metric);
@@ -105,7 +106,7 @@ std::vector<std::vector<double>> CalibrationRuns::figures(const std::vector<Tria
   for (const Trial& trial : trials) {
     std::vector<double>& list = lists.emplace_back();
     for (const Run& run : runs_) {
-      const Figures& found = simulated_.at(to_toml(scenario_of(run, trial)));
+      const auto& found = simulated_.at(to_toml(scenario_of(run, trial))).figures;
       if (trial.point.empty()) check_metrics(run.metrics, found, run.name);
       for (const std::string& metric : run.metrics) {
         const auto figure = found.find(metric);
@@ -120,7 +121,7 @@ std::vector<std::vector<double>> CalibrationRuns::figures(const std::vector<Tria
 void CalibrationRuns::simulate_new(const std::vector<Trial>& trials) {
   const bool first = simulated_.empty();
   std::vector<Scenario> scenarios;
-  std::vector<Figures*> places;
+  std::vector<Simulated*> places;
   for (const Run& run : runs_) {
     for (const Trial& trial : trials) {
       Scenario scenario = scenario_of(run, trial);
@@ -132,11 +133,21 @@ void CalibrationRuns::simulate_new(const std::vector<Trial>& trials) {
   }
   const std::vector<Result> results = simulate_all(scenarios, next_stage(trials.size()));
   for (std::size_t index = 0; index < results.size(); ++index) {
-    for (const auto& figure : metrics(results[index])) places[index]->insert(figure);
-    // Later runs would repeat these with other figures in them.
-    if (!first) continue;
-    for (const std::string& warning : results[index].warnings) warn(warning);
+    for (const auto& figure : metrics(results[index])) places[index]->figures.insert(figure);
+    const std::vector<Limit>& limits = results[index].bottleneck.limits;
+    if (!limits.empty()) places[index]->limit_key = limits.front().key;
   }
+  // Other runs would repeat these with other figures in them.
+  if (first) std::ranges::copy(results.front().warnings, std::back_inserter(warnings_));
+}
+
+std::vector<std::string> CalibrationRuns::limit_keys(const Trial& trial) const {
+  std::vector<std::string> keys;
+  for (const Run& run : runs_) {
+    const Simulated& found = simulated_.at(to_toml(scenario_of(run, trial)));
+    keys.insert(keys.end(), run.metrics.size(), found.limit_key);
+  }
+  return keys;
 }
 
 /// How many trials a fit takes is not known beforehand, so some are always held to remain.
@@ -147,10 +158,6 @@ StudyControl CalibrationRuns::next_stage(std::size_t trials) {
   const double from = share_done_;
   share_done_ += (1 - from) * static_cast<double>(trials) / static_cast<double>(trials + later);
   return part_of(control_, from, share_done_);
-}
-
-void CalibrationRuns::warn(const std::string& warning) {
-  if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
 }
 
 }  // namespace pgwhatif

@@ -22,13 +22,19 @@ class CalibrationRuns {
   /// was given. No scenario is simulated twice.
   std::vector<std::vector<double>> figures(const std::vector<Trial>& trials);
 
+  /// For each observation, the key of the limit that bound its run in a trial already made.
+  [[nodiscard]] std::vector<std::string> limit_keys(const Trial& trial) const;
+
   /// With the members that describe the observation filled in.
   [[nodiscard]] const std::vector<Residual>& observations() const { return observations_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   [[nodiscard]] int simulations() const { return static_cast<int>(simulated_.size()); }
 
  private:
-  using Figures = std::map<std::string, double>;
+  struct Simulated {
+    std::map<std::string, double> figures{};
+    std::string limit_key{};
+  };
 
   struct Run {
     std::string name{};
@@ -41,14 +47,13 @@ class CalibrationRuns {
   [[nodiscard]] Scenario scenario_of(const Run& run, const Trial& trial) const;
   void simulate_new(const std::vector<Trial>& trials);
   StudyControl next_stage(std::size_t trials);
-  void warn(const std::string& warning);
 
   std::span<const FreeParameter> parameters_;
   StudyControl control_;
   std::vector<Run> runs_;
   std::vector<Residual> observations_;
   std::vector<std::string> warnings_;
-  std::map<std::string, Figures> simulated_;  ///< By the scenario's TOML.
+  std::map<std::string, Simulated> simulated_;  ///< By the scenario's TOML.
   std::size_t trials_done_ = 0;
   double share_done_ = 0;
 };

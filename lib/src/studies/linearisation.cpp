@@ -60,12 +60,14 @@ VectorXd newton_step(const Linearisation& model, const Prior& prior, const Box& 
   return -(covariance(information(jacobian, weight), prior.precision) * gradient);
 }
 
-/// Residuals larger than their stated errors show that the errors were understated.
+/// A large residual shows that its own error was understated, and many show that all were.
 MatrixXd posterior_covariance(const Linearisation& model, const Prior& prior) {
-  const MatrixXd data = information(model.jacobian, weights(model.residuals));
+  const VectorXd trust = weights(model.residuals).cwiseAbs2();
+  const MatrixXd data = information(model.jacobian, trust);
   const double fitted = data.cwiseProduct(covariance(data, prior.precision)).sum();
   const double freedom = std::max(1.0, static_cast<double>(model.residuals.size()) - fitted);
-  return covariance(data / std::max(1.0, loss(model.residuals) / freedom), prior.precision);
+  const double scatter = trust.dot(model.residuals.cwiseAbs2()) / freedom;
+  return covariance(data / std::max(1.0, scatter), prior.precision);
 }
 
 std::vector<std::size_t> confounded_with(const MatrixXd& covariance, Index j) {

@@ -150,14 +150,21 @@ TEST(LeastSquares, ALimitBoundedFromOneSideIsNotDetermined) {
   EXPECT_FALSE(experiment.fit({101}).estimates[0].determined);
 }
 
-TEST(LeastSquares, AnOutlierWidensTheIntervalAndBarelyMovesTheFit) {
+TEST(LeastSquares, AnOutlierBarelyMovesTheFit) {
   // The last figure is out of the model's reach: the data were made with a second unknown.
   const auto figures = [](const Values& x) {
     return Values{x[0], x[0], x[0], x[0], x[0], x.size() > 1 ? x[1] : x[0]};
   };
   const Estimate found = Experiment{.figures = figures, .truth = {2, 8}}.fit({1}).estimates[0];
   EXPECT_NEAR(std::exp(found.value), 2, 0.06);
-  EXPECT_GT(sigma(found), 2 * kError);
+  EXPECT_LT(sigma(found), kError);
+}
+
+TEST(LeastSquares, TheIntervalSpansObservationsThatDisagree) {
+  const auto figures = [](const Values& x) { return Values{x.front(), x.back()}; };
+  const Estimate found = Experiment{.figures = figures, .truth = {1, 2}}.fit({1.4}).estimates[0];
+  EXPECT_LT(found.value - 1.645 * sigma(found), std::log(1));
+  EXPECT_GT(found.value + 1.645 * sigma(found), std::log(2));
 }
 
 }  // namespace
