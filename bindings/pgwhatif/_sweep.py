@@ -75,8 +75,11 @@ def sweep(
 
 
 def _bounded(items: Iterable[_T]) -> list[_T]:
-    """At most one more than a sweep may have, so that it is refused without filling memory."""
-    return list(islice(items, _core.most_sweep_runs + 1))
+    """Refuses a list that is too long before it can fill the memory."""
+    taken = list(islice(items, _core.most_sweep_runs + 1))
+    if len(taken) > _core.most_sweep_runs:
+        raise InputError(f"the sweep has more runs than the limit of {_core.most_sweep_runs:,}")
+    return taken
 
 
 def _expand(points: Points) -> list[Mapping[str, Any]]:

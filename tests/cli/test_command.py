@@ -99,7 +99,7 @@ def test_every_verb_has_help_whose_examples_use_its_options(pgwhatif):
         ("run posette-gp3 --jsno", 'did you mean "--json"'),
         ("run posette-gp3 --set", "--set"),
         ("run posette-gp3 --set seed", "KEY=VALUE"),
-        ("run posette-gp3 --set storage.data.iosp=1", "storage.data.iops"),
+        ("run posette-gp3 --set storage.data.iosp=1", 'did you mean "iops"'),
         ("run posette-gp3 --set host.memory=64", "unit"),
         ("run posette-gp3 --output a.h5 --output b.h5", "more than once"),
         ("compare posette-gp3", "second scenario"),

@@ -88,7 +88,7 @@ def test_a_journal_serves_only_the_same_scenario(pgwhatif, small, tmp_path):
     ("options", "message"),
     [
         ([], "--vary"),
-        (["--vary=storage.data.iosp=1,2"], "storage.data.iops"),
+        (["--vary=storage.data.iosp=1,2"], "unknown key"),
         (["--vary=storage.data.iops=3,000"], "commas"),
         (["--vary=seed=1,,2"], "empty"),
         (["--vary=seed=1,2", "--point=seed=3"], "twice"),

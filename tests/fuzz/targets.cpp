@@ -10,7 +10,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "importers/pgbench_script.hpp"
-#include "pgwhatif/observations.hpp"
+#include "pgwhatif/import.hpp"
 #include "results/json.hpp"
 #include "results/text_comparison.hpp"
 #include "scenario/catalog.hpp"
@@ -115,6 +115,8 @@ void read_observations(std::string_view bytes) {
   check_round_trip(to_toml(observations_from_toml(bytes)), observations_from_toml, as_toml);
 }
 
+void read_import(std::string_view bytes) { import_files(ScratchFiles(bytes).paths()); }
+
 /// A result file is read into this tree by the HDF5 library, which is not ours to fuzz.
 void read_result(std::string_view bytes) {
   Json tree = Json::parse(bytes, nullptr, false);
@@ -136,6 +138,7 @@ void read_journal(std::string_view bytes) {
 std::span<const Target> targets() {
   static constexpr auto kTargets = std::to_array<Target>({
       {"catalog", read_catalog},
+      {"import", read_import},
       {"journal", read_journal},
       {"observations", read_observations},
       {"overrides", read_overrides},

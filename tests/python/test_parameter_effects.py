@@ -13,7 +13,7 @@ EFFECTS = tomllib.loads((Path(__file__).parents[1] / "data/parameter_effects.tom
 
 
 def figures(result):
-    document = json.loads(result.to_json())
+    document = result.to_dict()
     del document["scenario"], document["warnings"]
     return document
 
@@ -29,7 +29,7 @@ def test_every_parameter_has_a_case(pgwhatif):
     parameters = json.loads(pgwhatif("list", "parameters", "--json").stdout)
     changed = {witness_of(key) for case in EFFECTS["cases"].values() for key in case["change"]}
     missing = {witness_of(each["name"]) for each in parameters} - changed
-    assert missing == set(EFFECTS["labels"])
+    assert missing == set(EFFECTS["exempt"])
 
 
 @pytest.mark.slow

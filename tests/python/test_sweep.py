@@ -41,7 +41,7 @@ def test_a_list_keeps_the_callers_values_and_its_failures(short, tmp_path):
     ("points", "message"),
     [
         ({"host.memory": "64GiB"}, "list of values"),
-        ({"host.memry": ["1GiB"]}, "host.memory"),
+        ({"host.memry": ["1GiB"]}, "unknown key"),
         ({"seed": []}, "at least one run"),
         ({"seed": range(10**12), "workload.clients": range(10**12)}, "limit of 100,000"),
         ([1, 2], "list of dicts"),
