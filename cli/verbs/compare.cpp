@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "cli/output.hpp"
@@ -25,15 +27,23 @@ struct Columns {
   }
 };
 
+/// A file's folder is left out where that leaves the label clear.
+std::string label_of(const std::filesystem::path& source, const std::vector<std::string>& all) {
+  const auto namesakes = std::ranges::count(
+      all, source.filename(), [](const std::filesystem::path& each) { return each.filename(); });
+  return namesakes == 1 ? source.filename() : source;
+}
+
 Columns columns_of(const Invocation& invocation) {
   const Overrides overrides = invocation.overrides();
   Columns columns;
   for (const std::string& source : invocation.operands) {
+    const std::string label = label_of(source, invocation.operands);
     if (is_result_file(source) && overrides.empty()) {
       columns.results.push_back(load_result(source));
-      columns.labels.push_back(source);
+      columns.labels.push_back(label);
     } else {
-      columns.add_to_run(load_scenario(source, overrides), source);
+      columns.add_to_run(load_scenario(source, overrides), label);
     }
   }
   for (const auto& [key, value] : invocation.overrides("with")) {

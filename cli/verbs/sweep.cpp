@@ -63,9 +63,13 @@ std::vector<Overrides> points_of(const Invocation& invocation) {
 }
 
 void report_troubles(const SweepTable& table) {
-  if (table.warned() > 0) {
-    warn({fmt::format("{} of {} runs have warnings, which --output, --csv and --json include",
-                      table.warned(), table.size())});
+  std::vector<std::string> warnings = table.warnings();
+  std::erase(warnings, "");
+  if (!warnings.empty()) {
+    warn(
+        {fmt::format("{} of {} runs have warnings, which --output, --csv and --json include. "
+                     "The first: {}",
+                     warnings.size(), table.size(), warnings.front())});
   }
   constexpr std::size_t kMostShown = 10;
   std::set<std::string> shown{""};

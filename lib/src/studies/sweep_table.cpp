@@ -40,10 +40,6 @@ Json setting_column(const std::vector<std::string>& texts) {
   return numbers;
 }
 
-std::size_t count_filled(const std::vector<std::string>& texts) {
-  return texts.size() - std::ranges::count(texts, "");
-}
-
 }  // namespace
 
 RunSummary summary_of(const Result& result) {
@@ -83,8 +79,7 @@ void SweepTable::set(std::size_t run, const RunSummary& summary) {
   errors_[run] = summary.error;
 }
 
-std::size_t SweepTable::failures() const { return count_filled(errors_); }
-std::size_t SweepTable::warned() const { return count_filled(warnings_); }
+std::size_t SweepTable::failures() const { return size() - std::ranges::count(errors_, ""); }
 
 Json SweepTable::columns() const {
   Json columns = Json::object();

@@ -29,10 +29,10 @@ class SweepTable {
   void set(std::size_t run, const RunSummary& summary);
 
   std::size_t size() const { return errors_.size(); }
+  /// Both have an item a run, which may be empty.
+  const std::vector<std::string>& warnings() const { return warnings_; }
   const std::vector<std::string>& errors() const { return errors_; }
   std::size_t failures() const;
-  /// Runs that finished with a warning.
-  std::size_t warned() const;
 
   /// An object of columns: the keys that vary, "replication", "seed", the headline figures,
   /// "bottleneck", the other figures, "warnings" and "error". A missing number is null.
