@@ -11,6 +11,7 @@ std::vector<Verb> verbs() {
   all.push_back(snapshot_sql_verb());
   all.push_back(fio_job_verb());
   all.push_back(calibrate_verb());
+  all.push_back(plan_verb());
   all.push_back(list_verb());
   all.push_back(show_verb());
   return all;

@@ -13,6 +13,7 @@ Verb calibrate_verb();
 Verb import_verb();
 Verb snapshot_sql_verb();
 Verb fio_job_verb();
+Verb plan_verb();
 Verb list_verb();
 Verb show_verb();
 Verb sweep_verb();

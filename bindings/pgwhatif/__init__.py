@@ -10,6 +10,7 @@ from ._calibration import Calibration, calibrate, intervals
 from ._core import version as __version__
 from ._errors import InputError
 from ._import import Imported, fio_job, import_files, snapshot_sql
+from ._planning import Advice, Forecast, MaxRate, Plan, advise, forecast, max_rate, plan
 from ._result import Result
 from ._scenario import Scenario, catalog, load
 from ._simulation import compare, simulate, simulate_all
@@ -17,19 +18,27 @@ from ._sweep import sweep
 from ._sweep_plots import plot_heat_map, plot_sweep
 
 __all__ = [
+    "Advice",
     "Calibration",
+    "Forecast",
     "Imported",
     "InputError",
+    "MaxRate",
+    "Plan",
     "Result",
     "Scenario",
     "__version__",
+    "advise",
     "calibrate",
     "catalog",
     "compare",
     "fio_job",
+    "forecast",
     "import_files",
     "intervals",
     "load",
+    "max_rate",
+    "plan",
     "plot_heat_map",
     "plot_sweep",
     "simulate",

@@ -87,3 +87,28 @@ def import_files(
 ) -> tuple[str, str, list[str]]: ...
 def snapshot_sql() -> str: ...
 def fio_job(size: str | None, time: str | None, /) -> str: ...
+
+_Targets: TypeAlias = tuple[float, float, str | None, bool]
+
+def plan(
+    scenario: Scenario,
+    targets: _Targets,
+    search: tuple[list[str], list[str], int, bool],
+    threads: int,
+    progress: _Progress,
+    /,
+) -> tuple[str, str]: ...
+def max_rate(
+    scenario: Scenario, p99: str, threads: int, progress: _Progress, /
+) -> tuple[str, str]: ...
+def forecast(
+    scenario: Scenario,
+    targets: _Targets,
+    data: float,
+    traffic: float,
+    months: int,
+    threads: int,
+    progress: _Progress,
+    /,
+) -> tuple[str, str]: ...
+def advise(scenario: Scenario, threads: int, progress: _Progress, /) -> tuple[str, str]: ...

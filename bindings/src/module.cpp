@@ -42,6 +42,7 @@ PYBIND11_MODULE(_core, module) {
   bind_sweep(module);
   bind_calibration(module);
   bind_import(module);
+  bind_planning(module);
 }
 
 }  // namespace pgwhatif::python

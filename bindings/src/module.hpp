@@ -13,5 +13,6 @@ void bind_simulation(py::module_& module);
 void bind_sweep(py::module_& module);
 void bind_calibration(py::module_& module);
 void bind_import(py::module_& module);
+void bind_planning(py::module_& module);
 
 }  // namespace pgwhatif::python

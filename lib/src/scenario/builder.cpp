@@ -42,9 +42,8 @@ std::string reference_text(const Reference& reference, const Node& node) {
 Builder::Builder(Scenario base) : scenario_(std::move(base)) { keep_edits(); }
 
 void Builder::keep_edits() {
-  std::error_code error;
   catalog_.reset();
-  if (!scenario_.catalog.empty() && !std::filesystem::exists(scenario_.catalog, error)) return;
+  if (catalog::is_missing(scenario_.catalog)) return;
   catalog_.emplace(scenario_.catalog);
   catalog::keep_edits(scenario_, *catalog_);
 }

@@ -77,6 +77,11 @@ Layer size_layer(Node step, const Origins& origins) {
 
 }  // namespace
 
+bool is_missing(const std::string& user_file) {
+  std::error_code error;
+  return !user_file.empty() && !std::filesystem::exists(user_file, error);
+}
+
 Catalog::Catalog(BuiltIn) {
   for (const EmbeddedFile& file : embedded_files()) {
     if (std::ranges::count(kinds(), file.path.substr(0, file.path.find('/'))) > 0) {
@@ -120,6 +125,12 @@ void Catalog::add_entry(const std::string& kind, Node node, const Origins& file_
   entry.item.name = std::exchange(node.name, "");
   if (const auto text = node.take("description")) entry.item.description = text->value();
   Origins origins = take_origins(node);
+  // What was measured on one product is only assumed of another that extends it.
+  for (Layer& inherited : entry.layers) {
+    for (const auto& [key, origin] : origins) {
+      if (key != "*") inherited.origins[key] = origin;
+    }
+  }
   origins.insert(file_origins.begin(), file_origins.end());
 
   const auto store = kind == "instances" ? node.take("store") : std::nullopt;

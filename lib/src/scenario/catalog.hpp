@@ -32,6 +32,9 @@ struct Purchase {
   std::string instance{};  ///< For an instance store.
 };
 
+/// A scenario may have come from another machine, without its user's catalog file.
+bool is_missing(const std::string& user_file);
+
 struct Entry;
 
 /// Everything here throws InputError for a bad file or an unknown name.

@@ -57,6 +57,9 @@ Source find_source(const std::string& name, const fs::path& directory) {
 /// Returns whether the source is complete. `chain` holds the sources that extend this one.
 bool add_source(Builder& builder, const Source& source, std::vector<std::string> chain = {}) {
   Node file = parse_toml(source.text, source.label);
+  if (file.children.empty() && !source.identity.empty()) {
+    throw InputError(source.label + ": is empty");
+  }
   const std::optional<Node> base = file.take("extends");
   if (const std::optional<Node> complete = file.take("complete")) {
     if (complete->value() != "true" || base) {

@@ -186,7 +186,9 @@ std::optional<double> monthly_cost(const Volume& volume, const Catalog& catalog)
   return monthly_price(product, size, volume.device->limits);
 }
 
-std::optional<double> monthly_cost(const Scenario& scenario, const Catalog& catalog) {
+std::optional<double> monthly_cost(const Scenario& scenario) {
+  if (is_missing(scenario.catalog)) return std::nullopt;
+  const Catalog catalog(scenario.catalog);
   double cost = 0;
   for (const Volume& volume : volumes_of(scenario)) {
     const std::optional<double> volume_cost = monthly_cost(volume, catalog);

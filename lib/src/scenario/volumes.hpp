@@ -36,6 +36,6 @@ void check_vendor_rules(const Scenario& scenario, const Catalog& catalog);
 
 /// In US dollars, for one volume or for all instances and volumes. Empty if a price is unknown.
 std::optional<double> monthly_cost(const Volume& volume, const Catalog& catalog);
-std::optional<double> monthly_cost(const Scenario& scenario, const Catalog& catalog);
+std::optional<double> monthly_cost(const Scenario& scenario);
 
 }  // namespace pgwhatif::catalog

@@ -76,8 +76,8 @@ TEST_F(Catalog, PricesMatchPublishedExamples) {
   EXPECT_NEAR(volume_cost(volume("io2", "500GiB", fast)), 1102.5, 1e-6);
   EXPECT_NEAR(volume_cost(volume("io2", "100GiB", {{"storage.data.iops", "65000"}})),
               12.5 + 32000 * 0.065 + 32000 * 0.046 + 1000 * 0.032, 1e-6);
-  EXPECT_NEAR(*catalog::monthly_cost(load("posette-nvme"), catalog::Catalog()), 0.9492 * 730, 1e-6);
-  EXPECT_FALSE(catalog::monthly_cost(Scenario{}, catalog::Catalog()));
+  EXPECT_NEAR(*catalog::monthly_cost(load("posette-nvme")), 0.9492 * 730, 1e-6);
+  EXPECT_FALSE(catalog::monthly_cost(Scenario{}));
 }
 
 TEST_F(Catalog, EveryBuiltInEntryLoadsAndCitesItsFigures) {

@@ -158,6 +158,7 @@ TEST_F(Load, TomlRoundTrips) {
 TEST_F(Load, ErrorsNameFileLineKeyAndCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"[workload]\nclinets = 4", ":2: workload.clinets: unknown key; did you mean \"clients\"?"},
+      {"# nothing", "bad.toml: is empty"},
       {"clients = 4", ":1: clients: unknown key; did you mean \"workload.clients\"?"},
       {"[postgres]\nshared_bufers = 1", "did you mean \"shared_buffers\"?"},
       {"[host]\nmemory = 64", ":2: host.memory: \"64\" has no unit"},

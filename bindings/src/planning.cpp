@@ -1,0 +1,63 @@
+#include <pybind11/stl.h>
+
+#include "core/units.hpp"
+#include "interruptible.hpp"
+#include "pgwhatif/plan.hpp"
+
+namespace pgwhatif::python {
+namespace {
+
+using Names = std::vector<std::string>;
+using Text = std::optional<std::string>;
+using TargetTuple = std::tuple<double, double, Text, bool>;
+
+std::optional<Duration> duration_of(const std::string& name, const Text& text) try {
+  return text ? std::optional(parse_duration(*text)) : std::nullopt;
+} catch (const InputError& error) {
+  throw InputError(name + ": " + error.what());
+}
+
+Targets targets_of(const TargetTuple& tuple) {
+  const auto& [tps, headroom, p99, vacuum] = tuple;
+  return {tps, headroom, duration_of("p99", p99), vacuum};
+}
+
+/// The JSON and the report of `study(control)`.
+template <class Study>
+std::pair<std::string, std::string> answer(int threads, const py::function& progress, Study study) {
+  return run_interruptibly(progress, [&](const RunControl& run) {
+    const auto found = study({.threads = threads, .progress = run.progress, .stop = run.stop});
+    return std::pair(to_json(found), to_text(found));
+  });
+}
+
+}  // namespace
+
+void bind_planning(py::module_& module) {
+  module.def("plan", [](const Scenario& scenario, const TargetTuple& targets,
+                        const std::tuple<Names, Names, int, bool>& search, int threads,
+                        const py::function& progress) {
+    return answer(threads, progress, [&](const StudyControl& control) {
+      const auto& [instances, devices, count, exhaustive] = search;
+      return plan(scenario, targets_of(targets), {instances, devices, count, exhaustive}, control);
+    });
+  });
+  module.def("max_rate", [](const Scenario& scenario, const std::string& p99, int threads,
+                            const py::function& progress) {
+    return answer(threads, progress, [&](const StudyControl& control) {
+      return max_rate(scenario, *duration_of("p99", p99), control);
+    });
+  });
+  module.def("forecast", [](const Scenario& scenario, const TargetTuple& targets, double data,
+                            double traffic, int months, int threads, const py::function& progress) {
+    return answer(threads, progress, [&](const StudyControl& control) {
+      return forecast(scenario, targets_of(targets), {data, traffic, months}, control);
+    });
+  });
+  module.def("advise", [](const Scenario& scenario, int threads, const py::function& progress) {
+    return answer(threads, progress,
+                  [&](const StudyControl& control) { return advise(scenario, control); });
+  });
+}
+
+}  // namespace pgwhatif::python

@@ -1,0 +1,105 @@
+// Capacity planning. Every figure is of sustained behaviour; docs/planning.md has the method.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgwhatif/scenario.hpp"
+#include "pgwhatif/study.hpp"
+
+namespace pgwhatif {
+
+struct Targets {
+  double tps = 0;
+  double headroom = 0;            ///< Capacity must exceed `tps` by this share.
+  std::optional<Duration> p99{};  ///< When transactions arrive at `tps`.
+  bool vacuum_keeps_up = false;   ///< At that rate too.
+};
+
+/// What one configuration sustained in simulation.
+struct Assessment {
+  std::string name{};
+  Overrides changes{};                   ///< They turn the scenario into this configuration.
+  std::optional<double> monthly_cost{};  ///< In US dollars.
+  double capacity_tps = 0;               ///< With every client busy.
+  std::optional<double> margin{};        ///< Capacity over the target or baseline, less one.
+  std::optional<double> p99_ms{};        ///< At the target rate.
+  std::string limit{};                   ///< What binds at capacity.
+  std::string note{};                    ///< The target that it misses, or what a change risks.
+};
+
+/// Where to look. A name may end in "*"; an empty list stands for all that have a price.
+struct Search {
+  std::vector<std::string> instances{};
+  std::vector<std::string> devices{};
+  int count = 3;            ///< Recommendations, each with another instance or data device.
+  bool exhaustive = false;  ///< Simulates the candidates that the bounds would discard.
+};
+
+struct Plan {
+  Targets targets{};
+  std::vector<Assessment> recommended{};  ///< Cheapest first. Empty if nothing meets the targets.
+  std::vector<Assessment> missed{};       ///< Nearest first.
+  std::int64_t candidates = 0;
+  std::int64_t simulations = 0;
+  std::vector<std::string> warnings{};
+};
+
+struct MaxRate {
+  double target_p99_ms = 0;
+  double rate = 0;  ///< Zero if even a light load misses the target.
+  Assessment at_rate{};
+  std::vector<std::string> warnings{};
+};
+
+/// Compound growth, as shares a month.
+struct Growth {
+  double data = 0;
+  double traffic = 0;
+  int months = 60;  ///< How far to look.
+};
+
+struct Forecast {
+  int months = 0;
+  std::optional<int> target_breaks_month{};  ///< Month 0 is now.
+  std::optional<int> disk_full_month{};
+  std::vector<Assessment> simulated{};  ///< In order of time.
+  std::vector<std::string> warnings{};
+};
+
+struct Advice {
+  std::string summary{};
+  Assessment baseline{};
+  std::vector<Assessment> changes{};  ///< Most helpful first.
+  std::vector<std::string> warnings{};
+};
+
+// All of these throw InputError and Cancelled.
+
+/// The cheapest instances and storage on which the scenario's workload meets the targets.
+Plan plan(const Scenario& scenario, const Targets& targets, const Search& search = {},
+          const StudyControl& control = {});
+
+/// The highest arrival rate at which the scenario holds a p99.
+MaxRate max_rate(const Scenario& scenario, Duration p99, const StudyControl& control = {});
+
+/// When growth breaks the targets or fills the disk.
+Forecast forecast(const Scenario& scenario, const Targets& targets, const Growth& growth,
+                  const StudyControl& control = {});
+
+/// Which single change raises the scenario's capacity most.
+Advice advise(const Scenario& scenario, const StudyControl& control = {});
+
+std::string to_json(const Plan& plan);
+std::string to_json(const MaxRate& rate);
+std::string to_json(const Forecast& forecast);
+std::string to_json(const Advice& advice);
+
+std::string to_text(const Plan& plan);
+std::string to_text(const MaxRate& rate);
+std::string to_text(const Forecast& forecast);
+std::string to_text(const Advice& advice);
+
+}  // namespace pgwhatif

@@ -1,0 +1,203 @@
+#include "studies/planning/judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/time.hpp"
+#include "results/text_format.hpp"
+#include "scenario/volumes.hpp"
+#include "studies/runner.hpp"
+
+namespace pgwhatif::planning {
+namespace {
+
+constexpr double kFewestTransactions = 20'000;
+constexpr double kMostTransactions = 5'000'000;
+constexpr double kLongestRunSeconds = 6 * 3600;
+/// So long that the rate which a device has saved up adds little.
+constexpr double kBucketDepthsInARun = 20;
+constexpr double kEnoughOfACycle = 0.8;
+/// Below this share of the need, a short run is not worth repeating.
+constexpr double kClearMiss = 0.85;
+
+/// Between two checkpoints, whether time or WAL brings them on. Without WAL they do not matter.
+double cycle_seconds(const PostgresOptions& postgres, double wal_bytes_per_second) {
+  if (wal_bytes_per_second < 1) return 0.001;
+  const double wal_in_cycle = static_cast<double>(postgres.max_wal_size.count) /
+                              (1 + postgres.checkpoint_completion_target);
+  return std::min(wal_in_cycle / wal_bytes_per_second, to_seconds(postgres.checkpoint_timeout));
+}
+
+/// Whole cycles, as far as the limits on a run allow.
+double run_seconds(const Scenario& scenario, double tps, double wal_bytes) {
+  if (tps <= 0) return kLongestRunSeconds;
+  const double cycle = cycle_seconds(scenario.postgres, tps * wal_bytes);
+  const double least =
+      std::max(kFewestTransactions / tps,
+               kBucketDepthsInARun * to_seconds(scenario.storage.data.bucket_depth));
+  return std::min({cycle * std::ceil(least / cycle), kMostTransactions / tps, kLongestRunSeconds});
+}
+
+void judge_at_rate(Verdict& verdict, const Targets& targets) {
+  const Result& result = *verdict.at_rate;
+  Assessment& assessment = verdict.assessment;
+  assessment.p99_ms = result.latency_ms.p99;
+  const double allowed_ms = targets.p99 ? to_milliseconds(*targets.p99) : INFINITY;
+  if (result.latency_ms.p99 > allowed_ms) {
+    verdict.shortfall = result.latency_ms.p99 / allowed_ms;
+    assessment.note = "p99 is above " + format_ms(allowed_ms);
+  } else if (!keeps_pace(result)) {
+    verdict.shortfall = 1;
+    assessment.note = "arrivals pile up";
+  } else if (targets.vacuum_keeps_up && !(result.autovacuum && result.autovacuum->keeps_up)) {
+    verdict.shortfall = 1;
+    assessment.note = "vacuum falls behind";
+    if (result.autovacuum) assessment.note += ", held back by " + result.autovacuum->held_back_by;
+  }
+}
+
+Verdict judge_capacity(const Scenario& scenario, Result result, const Targets& targets) {
+  Verdict verdict{.assessment{.monthly_cost = catalog::monthly_cost(scenario),
+                              .capacity_tps = result.tps,
+                              .limit = result.bottleneck.limit}};
+  const double needed = needed_tps(targets);
+  if (targets.tps > 0) verdict.assessment.margin = result.tps / targets.tps - 1;
+  if (result.tps < needed) {
+    verdict.shortfall = needed / std::max(result.tps, 1e-9);
+    verdict.assessment.note = fmt::format("capacity is below {} TPS", format_number(needed));
+  }
+  verdict.saturated = std::move(result);
+  return verdict;
+}
+
+}  // namespace
+
+void check(const Targets& targets) {
+  if (!(targets.tps > 0 && targets.tps <= 1e7)) {
+    throw InputError("tps: the target must be above 0 and at most 10,000,000");
+  }
+  if (!(targets.headroom >= 0 && targets.headroom <= 10)) {
+    throw InputError("headroom: must be a share from 0 to 10, such as 0.2 for 20%");
+  }
+  if (targets.p99 && *targets.p99 <= Duration::zero()) throw InputError("p99: must be above zero");
+}
+
+Scenario at_rate(Scenario scenario, double rate) {
+  scenario.measure = Measure::transactions;
+  scenario.start.cache = CacheStart::steady;
+  const auto table = scenario.origins.find("start.table");
+  if (table == scenario.origins.end() || table->second.kind != OriginKind::given) {
+    scenario.start.table = TableStart::aged;
+  }
+  scenario.workload.rate = rate;
+  scenario.workload.rate_changes.clear();
+  scenario.workload.think_time = {};
+  return scenario;
+}
+
+bool keeps_pace(const Result& result) {
+  return result.backlog_transactions <= result.transactions / 50;
+}
+
+Judge::Judge(StudyControl control, double expected_runs)
+    : control_(std::move(control)), expected_runs_(expected_runs) {}
+
+std::vector<Result> Judge::sustain(std::vector<Scenario> scenarios) {
+  for (Scenario& scenario : scenarios) set_length(scenario, scenario.workload.rate);
+  return run_long_enough(std::move(scenarios), 0);
+}
+
+std::vector<Verdict> Judge::assess(const std::vector<Scenario>& scenarios, const Targets& targets,
+                                   const std::vector<double>& guesses) {
+  std::vector<Scenario> runs;
+  for (std::size_t index = 0; index < scenarios.size(); ++index) {
+    set_length(runs.emplace_back(at_rate(scenarios[index], 0)),
+               guesses.empty() ? 0 : guesses[index]);
+  }
+  std::vector<Result> results = run_long_enough(std::move(runs), needed_tps(targets));
+
+  std::vector<Verdict> verdicts;
+  std::vector<Scenario> paced;
+  const bool needs_pacing = targets.p99 || targets.vacuum_keeps_up;
+  for (std::size_t index = 0; index < scenarios.size(); ++index) {
+    verdicts.push_back(judge_capacity(scenarios[index], std::move(results[index]), targets));
+    if (needs_pacing && verdicts.back().meets()) {
+      paced.push_back(at_rate(scenarios[index], targets.tps));
+    }
+  }
+  results = sustain(std::move(paced));
+  auto next = results.begin();
+  for (Verdict& verdict : verdicts) {
+    if (!needs_pacing || !verdict.meets()) continue;
+    verdict.at_rate = std::move(*next++);
+    judge_at_rate(verdict, targets);
+  }
+  return verdicts;
+}
+
+/// With too little to go on, this makes a short trial run.
+void Judge::set_length(Scenario& scenario, double tps) const {
+  WorkloadOptions& workload = scenario.workload;
+  workload.total_transactions = std::llround(kFewestTransactions);
+  if (!wal_bytes_per_transaction_ || tps <= 0) return;
+  workload.total_transactions = 0;
+  workload.duration = from_seconds(run_seconds(scenario, tps, *wal_bytes_per_transaction_));
+}
+
+/// A run shows how long a cycle is, so one that was too short is repeated.
+std::vector<Result> Judge::run_long_enough(std::vector<Scenario> scenarios, double needed) {
+  if (scenarios.empty()) return {};
+  const double from = share_done(simulations_);
+  simulations_ += static_cast<int>(scenarios.size());
+  std::vector<Result> results =
+      simulate_all(scenarios, part_of(control_, from, share_done(simulations_)));
+
+  std::vector<Scenario> again;
+  std::vector<Result*> too_short;
+  for (Result& result : results) {
+    const double wal_bytes = result.per_transaction.wal_bytes;
+    const double wanted = run_seconds(result.scenario, result.tps, wal_bytes);
+    const bool timed = result.scenario.workload.total_transactions == 0;
+    if (timed && result.elapsed_s >= kEnoughOfACycle * wanted) {
+      wal_bytes_per_transaction_ = wal_bytes;
+      note_warnings(result);
+      continue;
+    }
+    // A cycle opens with its heaviest WAL, which a short run must not be blamed for.
+    const double handicap = std::max(1.0, wal_bytes / (1 + wal_bytes_per_transaction_.value_or(0)));
+    if (timed && result.tps * handicap < kClearMiss * needed) continue;
+    WorkloadOptions& workload = again.emplace_back(result.scenario).workload;
+    workload.total_transactions = 0;
+    workload.duration = from_seconds(wanted);
+    too_short.push_back(&result);
+  }
+  std::vector<Result> repeats = run_long_enough(std::move(again), needed);
+  for (std::size_t index = 0; index < repeats.size(); ++index) {
+    *too_short[index] = std::move(repeats[index]);
+  }
+  return results;
+}
+
+void Judge::note_warnings(const Result& result) {
+  // Advice on how to set a run up is the judge's business, not its user's.
+  std::vector<std::string> warnings = result.warnings;
+  std::erase_if(warnings, [](const std::string& warning) {
+    return warning.starts_with("Transient:") || warning.starts_with("Overload:");
+  });
+  const double cycle =
+      cycle_seconds(result.scenario.postgres, result.tps * result.per_transaction.wal_bytes);
+  if (result.elapsed_s < kEnoughOfACycle * cycle) {
+    warnings.emplace_back(
+        "Some runs ended within a checkpoint cycle, at the limit of 5 million transactions or 6 "
+        "hours, so they may overstate full-page writes.");
+  }
+  for (const std::string& warning : warnings) {
+    if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
+  }
+}
+
+double Judge::share_done(double runs) const { return 1 - std::exp(-2 * runs / expected_runs_); }
+
+}  // namespace pgwhatif::planning

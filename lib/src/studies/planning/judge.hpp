@@ -1,0 +1,64 @@
+// Runs scenarios from a steady start through a whole checkpoint cycle, and holds them to targets.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgwhatif/plan.hpp"
+#include "pgwhatif/result.hpp"
+
+namespace pgwhatif::planning {
+
+struct Verdict {
+  Assessment assessment{};  ///< Without a name or changes.
+  Result saturated{};
+  std::optional<Result> at_rate{};
+  /// The factor by which the first target to be missed is missed; zero if all are met.
+  double shortfall = 0;
+
+  bool meets() const { return shortfall == 0; }
+};
+
+inline double needed_tps(const Targets& targets) { return targets.tps * (1 + targets.headroom); }
+
+/// Throws InputError unless the targets make sense.
+void check(const Targets& targets);
+
+/// The scenario in the long run, under another load. A rate of zero keeps every client busy.
+Scenario at_rate(Scenario scenario, double rate);
+
+/// Whether a run under a fixed rate served what arrived.
+bool keeps_pace(const Result& result);
+
+class Judge {
+ public:
+  /// Progress nears the end as the study's runs pass `expected_runs`.
+  Judge(StudyControl control, double expected_runs);
+
+  /// Runs each at its own `workload.rate`.
+  std::vector<Result> sustain(std::vector<Scenario> scenarios);
+
+  /// Finds each capacity and, where that suffices, tries the other targets. With no target TPS, it
+  /// finds only the capacity. A guess of each capacity saves a trial run.
+  std::vector<Verdict> assess(const std::vector<Scenario>& scenarios, const Targets& targets,
+                              const std::vector<double>& guesses = {});
+
+  /// What the runs so far have warned of, once each.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  int simulations() const { return simulations_; }
+
+ private:
+  void set_length(Scenario& scenario, double tps) const;
+  std::vector<Result> run_long_enough(std::vector<Scenario> scenarios, double needed);
+  void note_warnings(const Result& result);
+  double share_done(double runs) const;
+
+  StudyControl control_;
+  double expected_runs_;
+  int simulations_ = 0;
+  std::optional<double> wal_bytes_per_transaction_;  ///< In the last full run.
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace pgwhatif::planning
