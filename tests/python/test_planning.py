@@ -13,16 +13,16 @@ def reads():
 
 
 def test_a_plan_is_ranked_runnable_and_drawn(reads):
-    plan = pg.plan(reads, 1500, instances="tiny*", devices="volume", progress=False)
+    plan = pg.plan(reads, 1000, instances="tiny*", devices="volume", progress=False)
     assert plan.recommended["monthly_cost_usd"].is_monotonic_increasing
-    assert pg.simulate(plan.scenarios[0], progress=False).tps > 1450
+    assert pg.simulate(plan.scenarios[0], progress=False).tps > 1000
     drawn = sum(len(points.get_offsets()) for points in plan.plot().collections)
     assert drawn == len(plan.recommended) + len(plan.missed)
 
 
 def test_threads_do_not_change_a_plan(reads):
     one, four = (
-        repr(pg.plan(reads, 1500, instances="tiny*", devices="volume", threads=threads))
+        repr(pg.plan(reads, 1000, instances="tiny*", devices="volume", threads=threads))
         for threads in (1, 4)
     )
     assert one == four

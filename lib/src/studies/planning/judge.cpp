@@ -1,7 +1,5 @@
 #include "studies/planning/judge.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -66,7 +64,7 @@ Verdict judge_capacity(const Scenario& scenario, Result result, const Targets& t
   if (targets.tps > 0) verdict.assessment.margin = result.tps / targets.tps - 1;
   if (result.tps < needed) {
     verdict.shortfall = needed / std::max(result.tps, 1e-9);
-    verdict.assessment.note = fmt::format("capacity is below {} TPS", format_number(needed));
+    verdict.assessment.note = "too little capacity";
   }
   verdict.saturated = std::move(result);
   return verdict;
