@@ -103,6 +103,11 @@ class Result:
     vacuum = _member("vacuum", "The timed VACUUM, or None.", _optional_record)
     autovacuum = _member("autovacuum", "Whether it keeps up, or None.", _optional_record)
     decode = _member("decode", "Logical decoding, or None.", _optional_record)
+    standbys = _member("standbys", "A frame, a row a standby.", _by_name)
+    archive = _member("archive", "Archiving and restores, or None.", _optional_record)
+    failover = _member("failover", "The loss of the primary, or None.", _optional_record)
+    change_capture = _member("change_capture", "The feed to ClickHouse, or None.", _optional_record)
+    analytics = _member("analytics", "Scans beside the transactions, or None.", _optional_record)
 
     bottleneck = _member("bottleneck", "The binding limit and the next one.", _record)
     symptoms = _member("symptoms", "The evidence for each symptom shown, by name.", _symptoms)

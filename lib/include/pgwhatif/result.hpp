@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "pgwhatif/replication_result.hpp"
 #include "pgwhatif/scenario.hpp"
 
 namespace pgwhatif {
@@ -182,6 +183,11 @@ struct Result {
   std::optional<VacuumResult> vacuum{};
   std::optional<AutovacuumResult> autovacuum{};
   std::optional<DecodeResult> decode{};
+  std::vector<StandbyResult> standbys{};
+  std::optional<ArchiveResult> archive{};
+  std::optional<FailoverResult> failover{};
+  std::optional<ChangeCaptureResult> change_capture{};
+  std::optional<AnalyticsResult> analytics{};
   Bottleneck bottleneck{};
   std::vector<Symptom> symptoms{};
   std::vector<std::string> warnings{};

@@ -13,6 +13,7 @@
 #include "pgwhatif/options/host.hpp"
 #include "pgwhatif/options/maintenance.hpp"
 #include "pgwhatif/options/postgres.hpp"
+#include "pgwhatif/options/replication.hpp"
 #include "pgwhatif/options/start.hpp"
 #include "pgwhatif/options/storage.hpp"
 #include "pgwhatif/options/workload.hpp"
@@ -43,6 +44,7 @@ struct Scenario {
   StartOptions start{};
   VacuumOptions vacuum{};
   DecodeOptions decode{};
+  ReplicationOptions replication{};
   std::map<std::string, Origin> origins{};  ///< By key. A key without one has its default.
 };
 

@@ -45,6 +45,7 @@ Task<> Checkpointer::run(Backend& self, Time due) {
     co_await wal.flush(self, record);
     wal.segments().release(previous_redo, wal.redo());
     history_.back().end = self.now();
+    immediate_ = false;
   }
 }
 
@@ -77,7 +78,8 @@ bool Checkpointer::on_schedule(double progress) const {
   progress *= options.checkpoint_completion_target;
   const auto wal_allowance =
       static_cast<double>(wal.segments().checkpoint_segments() * options.wal_segment_size.count);
-  return progress * to_seconds(options.checkpoint_timeout) >=
+  return !immediate_ &&
+         progress * to_seconds(options.checkpoint_timeout) >=
              to_seconds(backend_.now() - history_.back().start) &&
          progress * wal_allowance >= static_cast<double>(wal.inserted() - wal.redo());
 }

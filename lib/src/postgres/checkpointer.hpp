@@ -24,6 +24,11 @@ class Checkpointer {
 
   /// The first checkpoint by time comes after `delay`.
   void start(Duration delay);
+  /// Asks for a checkpoint that is not spread out, as at the end of crash recovery.
+  void request_immediate() {
+    immediate_ = true;
+    context_.wal.request_checkpoint();
+  }
   [[nodiscard]] const std::vector<Checkpoint>& history() const { return history_; }
   [[nodiscard]] bool active() const { return !history_.empty() && history_.back().end == kNever; }
 
@@ -34,6 +39,7 @@ class Checkpointer {
 
   const StorageContext& context_;
   bool requested_ = false;
+  bool immediate_ = false;
   std::vector<Checkpoint> history_;
   std::vector<PageId> marked_;
   Backend backend_;

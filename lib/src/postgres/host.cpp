@@ -50,9 +50,17 @@ Table& Host::table(std::string_view name) {
 }
 
 void Host::start(Duration first_checkpoint) {
-  wal_writer_.start();
+  start_recovery(first_checkpoint);
+  promote();
+}
+
+void Host::start_recovery(Duration first_checkpoint) {
   checkpointer_.start(first_checkpoint);
   background_writer_.start();
+}
+
+void Host::promote() {
+  wal_writer_.start();
   autovacuum_.start();
 }
 

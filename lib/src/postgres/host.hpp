@@ -45,6 +45,9 @@ class Host {
 
   /// Starts the background processes.
   void start(Duration first_checkpoint);
+  /// The same in two steps: those that run during recovery, and then the rest.
+  void start_recovery(Duration first_checkpoint);
+  void promote();
   /// Stops every process where it stands, as a loss of power does.
   void halt() { machine_.cpu().halt(); }
 

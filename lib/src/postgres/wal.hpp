@@ -54,6 +54,10 @@ class Wal {
   Task<> write(Backend& backend, Lsn lsn, bool sync);
   /// WAL that was written before the run, and is on the device only.
   void skip(std::int64_t bytes);
+  /// XLOG_SWITCH: leaves the rest of the segment empty. Returns its end, for the caller to flush.
+  Lsn switch_segment() {
+    return inserted_ = (segments_.segment_of(inserted_) + 1) * options_.wal_segment_size.count;
+  }
 
   /// For commit_delay: how many transactions are under way.
   std::function<int()> active_transactions = [] { return 0; };

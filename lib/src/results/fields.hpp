@@ -162,6 +162,66 @@ void fields(Of<Symptom> auto& x, auto&& visit) {
   visit("evidence", x.evidence);
 }
 
+void fields(Of<LagSummary> auto& x, auto&& visit) {
+  visit("mean", x.mean);
+  visit("p50", x.p50);
+  visit("p99", x.p99);
+  visit("max", x.max);
+}
+
+void fields(Of<StandbyResult> auto& x, auto&& visit) {
+  visit("name", x.name);
+  visit("state", x.state);
+  visit("write_lag_ms", x.write_lag_ms);
+  visit("flush_lag_ms", x.flush_lag_ms);
+  visit("replay_lag_ms", x.replay_lag_ms);
+  visit("replay_lag_bytes", x.replay_lag_bytes);
+  visit("replay_utilisation", x.replay_utilisation);
+}
+
+void fields(Of<ArchiveResult> auto& x, auto&& visit) {
+  visit("segments", x.segments);
+  visit("uploaded_bytes", x.uploaded_bytes);
+  visit("backlog_bytes", x.backlog_bytes);
+  visit("peak_backlog_bytes", x.peak_backlog_bytes);
+  visit("recovery_point_s", x.recovery_point_s);
+  visit("replica_lag_s", x.replica_lag_s);
+  visit("restore_s", x.restore_s);
+  visit("restore_download_s", x.restore_download_s);
+  visit("restore_replay_s", x.restore_replay_s);
+  visit("backup_s", x.backup_s);
+}
+
+void fields(Of<FailoverResult> auto& x, auto&& visit) {
+  visit("recovery", x.recovery);
+  visit("promoted", x.promoted);
+  visit("failure_s", x.failure_s);
+  visit("commits_lost", x.commits_lost);
+  visit("lost_s", x.lost_s);
+  visit("detection_s", x.detection_s);
+  visit("replay_s", x.replay_s);
+  visit("downtime_s", x.downtime_s);
+  visit("p99_target_ms", x.p99_target_ms);
+  visit("p99_met_s", x.p99_met_s);
+}
+
+void fields(Of<ChangeCaptureResult> auto& x, auto&& visit) {
+  visit("freshness_s", x.freshness_s);
+  visit("rows_per_s", x.rows_per_s);
+  visit("backlog_rows", x.backlog_rows);
+  visit("peak_retained_bytes", x.peak_retained_bytes);
+  visit("primary_cpu_cores", x.primary_cpu_cores);
+  visit("stored_bytes_per_s", x.stored_bytes_per_s);
+}
+
+void fields(Of<AnalyticsResult> auto& x, auto&& visit) {
+  visit("scans", x.scans);
+  visit("scan_s", x.scan_s);
+  visit("mean_scans_running", x.mean_scans_running);
+  visit("moved_bytes", x.moved_bytes);
+  visit("stored_bytes", x.stored_bytes);
+}
+
 void fields(Of<Result> auto& x, auto&& visit) {
   visit("elapsed_s", x.elapsed_s);
   visit("transactions", x.transactions);
@@ -185,6 +245,11 @@ void fields(Of<Result> auto& x, auto&& visit) {
   visit("vacuum", x.vacuum);
   visit("autovacuum", x.autovacuum);
   visit("decode", x.decode);
+  visit("standbys", x.standbys);
+  visit("archive", x.archive);
+  visit("failover", x.failover);
+  visit("change_capture", x.change_capture);
+  visit("analytics", x.analytics);
   visit("bottleneck", x.bottleneck);
   visit("symptoms", x.symptoms);
   visit("warnings", x.warnings);

@@ -12,12 +12,12 @@ namespace {
 // A name that ends in "_" stands for all that start with it.
 
 constexpr std::string_view unmodelled =
-    "archive_mode archive_timeout autovacuum_multixact_freeze_max_age commit_timestamp_buffers "
-    "debug_io_direct default_transaction_isolation hot_standby_feedback idle_in_transaction_ "
+    "archive_mode autovacuum_multixact_freeze_max_age commit_timestamp_buffers "
+    "debug_io_direct default_transaction_isolation idle_in_transaction_ "
     "io_max_combine_limit io_max_concurrency lock_timeout max_parallel_maintenance_workers "
     "max_parallel_workers_per_gather max_slot_wal_keep_size max_standby_ multixact_ "
-    "old_snapshot_threshold recovery_min_apply_delay recovery_prefetch statement_timeout "
-    "subtransaction_buffers summarize_wal synchronous_standby_names track_commit_timestamp "
+    "old_snapshot_threshold recovery_min_apply_delay statement_timeout "
+    "subtransaction_buffers summarize_wal track_commit_timestamp "
     "transaction_buffers transaction_timeout vacuum_defer_cleanup_age vacuum_failsafe_age "
     "vacuum_freeze_min_age vacuum_freeze_table_age vacuum_max_eager_freeze_failure_rate "
     "vacuum_multixact_ vacuum_truncate wal_consistency_checking wal_keep_size wal_sync_method "
@@ -52,7 +52,7 @@ constexpr std::string_view irrelevant =
     "superuser_reserved_connections sync_replication_slots synchronize_seqscans "
     "synchronized_standby_slots syslog_ tcp_ temp_ timezone timezone_abbreviations trace_ track_ "
     "transaction_ transform_null_equals unix_socket_ update_process_title wal_block_size "
-    "wal_decode_buffer_size wal_receiver_ wal_retrieve_retry_interval wal_sender_timeout "
+    "wal_decode_buffer_size wal_receiver_ wal_retrieve_retry_interval "
     "wal_skip_threshold wal_summary_keep_time xmlbinary xmloption zero_damaged_pages";
 
 constexpr auto history = std::to_array<SettingHistory>({

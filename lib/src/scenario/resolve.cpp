@@ -11,6 +11,7 @@
 #include "scenario/catalog.hpp"
 #include "scenario/fields/fields.hpp"
 #include "scenario/postgres_settings.hpp"
+#include "scenario/replication_checks.hpp"
 #include "scenario/tables.hpp"
 #include "scenario/tree.hpp"
 #include "scenario/value.hpp"
@@ -24,10 +25,6 @@ using Tables = std::vector<TableOptions>;
 constexpr std::size_t max_indexes = 1000;
 constexpr double max_table_bytes = 500e12;
 constexpr double max_cached_bytes = 4 * tib;
-
-void require(bool holds, const std::string& key, const std::string& cause) {
-  if (!holds) throw KeyError(key, cause);
-}
 
 void check_ranges(const Scenario& scenario) {
   for (const Leaf& leaf : leaves(fields_to_read(scenario))) {
@@ -197,6 +194,7 @@ Scenario resolve(const Scenario& scenario) {
   check_tables(scenario.dataset);
   check_server(scenario);
   check_decoding(scenario);
+  check_replication(scenario);
 
   Scenario resolved = scenario;
   apply_version(resolved);
@@ -210,6 +208,10 @@ Scenario resolve(const Scenario& scenario) {
   resolve_workload(resolved);
   check_dead_rows(resolved.start.dead_rows, resolved.dataset.tables);
   find_table(resolved.dataset.tables, resolved.vacuum.table, "vacuum.table");
+  if (auto& analytics = resolved.replication.analytics) {
+    analytics->table =
+        find_table(resolved.dataset.tables, analytics->table, "replication.analytics.table").name;
+  }
   return resolved;
 }
 

@@ -17,6 +17,10 @@ std::string element_key(std::string_view list, std::size_t index);
 /// Whether `key` is `group` or lies within it.
 bool is_within(std::string_view key, std::string_view group);
 
+inline void require(bool holds, const std::string& key, const std::string& cause) {
+  if (!holds) throw KeyError(key, cause);
+}
+
 struct Leaf {
   std::string key;
   Field field;

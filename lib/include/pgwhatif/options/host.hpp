@@ -40,6 +40,9 @@ struct CpuCosts {
   Duration decode_record{1'000};  ///< Each WAL record read by logical decoding.
   Duration decode_change{8'000};  ///< Each row change sent to the consumer.
   Duration decode_page{4'000};    ///< Each page of WAL that it reads.
+
+  Duration network_message{10'000};  ///< Sending or receiving one message of replication.
+  Duration replay_record{2'000};     ///< Each WAL record replayed.
 };
 
 /// Linux's `vm.dirty_*` settings. A size, when not zero, replaces its ratio.

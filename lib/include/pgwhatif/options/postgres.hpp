@@ -15,6 +15,7 @@ enum class WalCompression : std::uint8_t { off, pglz, lz4, zstd };
 enum class WalLevel : std::uint8_t { minimal, replica, logical };
 enum class IoMethod : std::uint8_t { sync, worker, io_uring };
 enum class HugePages : std::uint8_t { off, try_, on };
+enum class RecoveryPrefetch : std::uint8_t { off, try_, on };
 
 /// An empty optional is PostgreSQL's -1.
 struct PostgresOptions {
@@ -82,6 +83,12 @@ struct PostgresOptions {
   std::int64_t autovacuum_freeze_max_age = 200'000'000;
 
   Bytes logical_decoding_work_mem = mebibytes(64);
+
+  std::string synchronous_standby_names{};
+  Duration wal_sender_timeout = std::chrono::minutes(1);
+  bool hot_standby_feedback = false;
+  RecoveryPrefetch recovery_prefetch = RecoveryPrefetch::try_;
+  Duration archive_timeout{};
 
   /// Settings that would matter and are not modelled, as given. Each becomes a warning.
   std::map<std::string, std::string> unmodelled{};

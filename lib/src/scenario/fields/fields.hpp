@@ -17,6 +17,7 @@ Fields dataset_fields(DatasetOptions& dataset);
 Fields workload_fields(WorkloadOptions& workload);
 Field transactions_field(std::vector<TransactionOptions>& transactions);
 Fields start_fields(StartOptions& start);
+Fields replication_fields(ReplicationOptions& replication);
 
 /// For callers that store nothing.
 inline Fields fields_to_read(const Scenario& scenario) {

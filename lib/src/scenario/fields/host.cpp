@@ -38,6 +38,9 @@ Fields cpu_fields(CpuCosts& cpu) {
       {"decode_change", &cpu.decode_change, "Each row change sent to the consumer.",
        up_to_a_second},
       {"decode_page", &cpu.decode_page, "Each page of WAL that decoding reads.", up_to_a_second},
+      {"network_message", &cpu.network_message, "Sending or receiving one message of replication.",
+       up_to_a_second},
+      {"replay_record", &cpu.replay_record, "Each WAL record replayed.", up_to_a_second},
   };
 }
 

@@ -199,6 +199,23 @@ Fields postgres_fields(PostgresOptions& postgres) {
        "Changes beyond this spill to disk.",
        {64 * kib, 2 * tib},
        "1kB"},
+
+      {"synchronous_standby_names", &postgres.synchronous_standby_names,
+       "The standbys that a commit waits for: `ANY 1 (a, b)` or `FIRST 1 (a, b)`."},
+      {"wal_sender_timeout",
+       &postgres.wal_sender_timeout,
+       "A dead standby is dropped after this. Zero: never.",
+       {0, 2'147'483},
+       "1ms"},
+      {"hot_standby_feedback", &postgres.hot_standby_feedback,
+       "The standbys' queries hold back pruning and VACUUM."},
+      {"recovery_prefetch", choice(postgres.recovery_prefetch, "off try on"),
+       "Replay reads ahead for the pages that it will need."},
+      {"archive_timeout",
+       &postgres.archive_timeout,
+       "Ends a segment this old, so that it is archived. Zero: never.",
+       {0, 1'073'741'823},
+       "1s"},
   };
 }
 

@@ -48,6 +48,8 @@ Fields scenario_fields(Scenario& scenario) {
        "The VACUUM that `measure = \"vacuum\"` times."},
       {"decode", table<decode_fields>(scenario.decode),
        "A logical replication slot and its consumer."},
+      {"replication", table<replication_fields>(scenario.replication),
+       "Standbys, archiving, failures, change capture and offload."},
   };
 }
 
