@@ -82,7 +82,8 @@ Group table(std::optional<Options>& member) {
   return {Group::Shape::optional, &member,
           [](void* self) -> std::size_t { return static_cast<Member*>(self)->has_value(); },
           [](void* self, std::size_t size) {
-            *static_cast<Member*>(self) = size == 0 ? Member{} : Member{Options{}};
+            static_cast<Member*>(self)->reset();
+            if (size > 0) static_cast<Member*>(self)->emplace();
           },
           [](void* self, std::size_t) { return Declare(**static_cast<Member*>(self)); }};
 }
