@@ -65,10 +65,9 @@ double first_guess(double value, std::optional<double> lower, std::optional<doub
 
 double prior_sigma(const Scenario& scenario, const Fit& fit, const FreeParameter& parameter) {
   if (fit.prior_factor) {
-    if (!(*fit.prior_factor >= 1.001 && *fit.prior_factor <= 1000)) {
-      throw InputError("the prior's factor must be from 1.001 to 1000");
-    }
-    return std::log(*fit.prior_factor);
+    const double factor = *fit.prior_factor;
+    if (factor >= 1.001 && factor <= 1000) return std::log(factor);
+    throw InputError("the prior's factor must be from 1.001 to 1000");
   }
   const bool known = has_origin(scenario, parameter.guesses.front().first,
                                 {OriginKind::measured, OriginKind::datasheet});
