@@ -141,7 +141,7 @@ def latency(result: Result, ax: Axes | None) -> Axes:
         ax.axvline(value, color=ORANGE, linestyle=style, label=f"{name} {format_number(value)} ms")
     ax.set(xscale="log", xlabel="Latency (ms)", ylabel="Transactions (%)")
     _label_log_axis(ax, decades=np.log10(edges[-1] / edges[0]))
-    ax.legend(frameon=False, fontsize="small")
+    ax.legend(edgecolor="none", framealpha=0.9, fontsize="small")
     return ax
 
 
