@@ -30,6 +30,7 @@ Task<> Checkpointer::run(Backend& self, Time due) {
     history_.push_back({.requested = std::exchange(requested_, false), .start = self.now()});
     const Lsn previous_redo = wal.redo();
     wal.move_redo();
+    history_.back().redo = wal.redo();
     co_await write_buffers(self);
 
     history_.back().written = self.now();

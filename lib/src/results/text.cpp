@@ -59,20 +59,11 @@ std::string section(std::string_view title, const std::string& body) {
 std::string to_text(const Result& result) {
   std::string text;
   for (const auto part : {
-           answer_section,
-           symptoms_section,
-           timeline_section,
-           vacuum_section,
-           decode_section,
-           transactions_section,
-           time_split_section,
-           waits_section,
-           limits_section,
-           resources_section,
-           devices_section,
-           checkpoints_section,
-           autovacuum_section,
-           tables_section,
+           answer_section,         symptoms_section,   timeline_section,     vacuum_section,
+           decode_section,         failover_section,   standbys_section,     archive_section,
+           change_capture_section, analytics_section,  transactions_section, time_split_section,
+           waits_section,          limits_section,     resources_section,    devices_section,
+           checkpoints_section,    autovacuum_section, tables_section,
        }) {
     text += part(result);
   }

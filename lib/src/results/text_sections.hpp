@@ -32,4 +32,11 @@ std::string vacuum_section(const Result& result);
 std::string autovacuum_section(const Result& result);
 std::string decode_section(const Result& result);
 
+// text_replication.cpp
+std::string failover_section(const Result& result);
+std::string standbys_section(const Result& result);
+std::string archive_section(const Result& result);
+std::string change_capture_section(const Result& result);
+std::string analytics_section(const Result& result);
+
 }  // namespace pgwhatif

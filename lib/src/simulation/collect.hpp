@@ -26,5 +26,7 @@ void collect_maintenance(Run& run, Result& result);
 std::vector<Limit> collect_limits(Run& run, const Result& result);
 /// What is not modelled, and why the run may not be the sustained answer.
 std::vector<std::string> collect_warnings(Run& run, const Result& result);
+/// Everything of [replication]. It comes last, since a failover carries the run on.
+void collect_replication(Run& run, Result& result);
 
 }  // namespace pgwhatif::sim

@@ -14,12 +14,17 @@ Bytes estimate_memory(const Scenario& scenario) {
   constexpr std::int64_t kPerBuffer = 72;
   constexpr std::int64_t kPerCachedPage = 40;
   constexpr std::int64_t kPerClient = 4096;
-  const std::int64_t data =
-      static_cast<std::int64_t>(loaded_bytes(scenario.dataset)) + scenario.postgres.max_wal_size.count;
+  const std::int64_t data = static_cast<std::int64_t>(loaded_bytes(scenario.dataset)) +
+                            scenario.postgres.max_wal_size.count;
   const std::int64_t buffers = std::min(scenario.postgres.shared_buffers.count, data);
   const std::int64_t cached = std::min(scenario.host.memory.count - buffers, data);
-  return {kFixed + buffers / sim::kPageSize * kPerBuffer +
-          cached / sim::kPageSize * kPerCachedPage + scenario.workload.clients * kPerClient};
+  const ReplicationOptions& replication = scenario.replication;
+  // A failure may bring up a replacement.
+  const std::int64_t hosts =
+      1 + std::ssize(replication.standbys) + (replication.failures.empty() ? 0 : 1);
+  return {hosts * (kFixed + buffers / sim::kPageSize * kPerBuffer +
+                   cached / sim::kPageSize * kPerCachedPage) +
+          scenario.workload.clients * kPerClient};
 }
 
 void check_memory(const Scenario& scenario) {

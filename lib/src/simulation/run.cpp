@@ -26,13 +26,22 @@ Run::Run(const Scenario& resolved, const RunControl& control)
       log(resolved.workload.transactions.size()),
       pacer_(control) {}
 
-void Run::prepare_caches() {
-  const Mix mix(host, scenario.workload.transactions, scenario.workload.protocol);
-  prepare_tables(host, mix, scenario.start, random.fork("past"));
-  if (scenario.start.cache == CacheStart::warm) warm_caches(host, mix, random.fork("fill"), pacer_);
+void Run::prepare_host(Host& target, const std::vector<TransactionOptions>& cached) {
+  const WorkloadOptions& workload = scenario.workload;
+  prepare_tables(target, Mix(target, workload.transactions, workload.protocol), scenario.start,
+                 random.fork("past"));
+  if (cached.empty()) return;
+  const Mix mix(target, cached, workload.protocol);
+  if (scenario.start.cache == CacheStart::warm)
+    warm_caches(target, mix, random.fork("fill"), pacer_);
   if (scenario.start.cache == CacheStart::steady) {
-    settle_caches(host, mix, scenario.workload, random.fork("fill"), pacer_);
+    settle_caches(target, mix, workload, random.fork("fill"), pacer_);
   }
+}
+
+Duration Run::first_checkpoint() const {
+  return scenario.start.cache == CacheStart::steady ? Duration{}
+                                                    : scenario.postgres.checkpoint_timeout;
 }
 
 void Run::prepare() {
@@ -40,9 +49,9 @@ void Run::prepare() {
   std::vector<DecodeChunk> backlog;
   if (scenario.measure == Measure::decode)
     backlog = make_backlog(scenario, random.fork("backlog"), pacer_);
-  prepare_caches();
+  prepare_host(host, scenario.workload.transactions);
   const bool steady = scenario.start.cache == CacheStart::steady;
-  host.start(steady ? Duration{} : scenario.postgres.checkpoint_timeout);
+  host.start(first_checkpoint());
 
   if (const WarmUpOptions& options = scenario.start.warm_up; options.total_transactions > 0) {
     const WorkloadOptions workload{.transactions = options.transactions.empty()
@@ -68,6 +77,7 @@ void Run::prepare() {
   if (scenario.measure == Measure::decode || scenario.decode.enabled) {
     decoder.emplace(host, scenario.decode, std::move(backlog));
   }
+  if (has_topology(scenario)) topology.emplace(*this);
   if (has_clients(scenario)) start_clients(lead_in);
   pacer_.run(engine, origin, [] { return 0.999; });
 }
@@ -177,6 +187,7 @@ void Run::measure() {
   }
   if (scenario.measure == Measure::vacuum) start_vacuum();
   define_timeline();
+  if (topology) topology->begin_timing(*timeline);
 
   const bool timed =
       scenario.measure == Measure::transactions && scenario.workload.total_transactions == 0;

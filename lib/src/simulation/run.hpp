@@ -9,6 +9,7 @@
 #include "simulation/pacer.hpp"
 #include "simulation/preparation.hpp"
 #include "simulation/timeline.hpp"
+#include "simulation/topology.hpp"
 #include "workload/clients.hpp"
 
 namespace pgwhatif::sim {
@@ -23,6 +24,10 @@ class Run {
   void prepare();
   /// Runs the timed part.
   void measure();
+  /// Gives a host the starting tables, and the caches that `cached` would leave, if it has any.
+  void prepare_host(Host& target, const std::vector<TransactionOptions>& cached);
+  [[nodiscard]] Duration first_checkpoint() const;
+  Pacer& pacer() { return pacer_; }
 
   [[nodiscard]] Duration elapsed() const { return engine.now() - origin; }
   [[nodiscard]] bool finished() const { return share_done() >= 1; }
@@ -47,9 +52,9 @@ class Run {
   std::optional<Vacuum> vacuum;
   std::optional<Backend> vacuum_backend;
   std::optional<Timeline> timeline;
+  std::optional<Topology> topology;
 
  private:
-  void prepare_caches();
   void start_clients(Duration lead_in);
   void start_vacuum();
   void reset_statistics();

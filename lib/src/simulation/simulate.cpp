@@ -9,7 +9,7 @@
 namespace pgwhatif {
 
 Result simulate(const Scenario& scenario, const RunControl& control) {
-  const Scenario resolved = resolve(scenario);
+  const Scenario resolved = sim::first_primary_of(resolve(scenario));
   check_memory(scenario);
   sim::Run run(resolved, control);
   run.prepare();
@@ -21,6 +21,7 @@ Result simulate(const Scenario& scenario, const RunControl& control) {
   result.warnings = sim::collect_warnings(run, result);
   result.bottleneck = find_bottleneck(sim::collect_limits(run, result), scenario.measure);
   result.symptoms = find_symptoms(result, resolved.workload);
+  if (run.topology) sim::collect_replication(run, result);
   return result;
 }
 

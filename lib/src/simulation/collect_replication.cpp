@@ -1,0 +1,141 @@
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "replication/restore.hpp"
+#include "results/text_format.hpp"
+#include "scenario/tables.hpp"
+#include "simulation/collect.hpp"
+#include "simulation/failover.hpp"
+
+namespace pgwhatif::sim {
+namespace {
+
+LagSummary summarise(const Histogram& lags, double (*in_unit)(Duration)) {
+  return {in_unit(lags.mean()), in_unit(lags.percentile(50)), in_unit(lags.percentile(99)),
+          in_unit(lags.max())};
+}
+
+double seconds_at_work(const Thread::Times& times) {
+  return to_seconds(std::accumulate(times.begin(), times.end(), Duration{}) -
+                    times[static_cast<int>(WaitEvent::idle)]);
+}
+
+void collect_standbys(Cluster& cluster, Result& result) {
+  const WalHistory& history = cluster.source.history;
+  for (Standby& standby : cluster.standbys) {
+    const std::string& name = standby.options().name;
+    const Lsn lag_bytes = history.latest().lsn - standby.replayed();
+    const double busy = standby.alive() ? seconds_at_work(standby.startup_process().times()) : 0;
+    result.standbys.push_back(
+        {.name = name,
+         .state = std::string(cluster.quorum->state_of(standby)),
+         .write_lag_ms = summarise(standby.lags[Standby::kWrite], to_milliseconds),
+         .flush_lag_ms = summarise(standby.lags[Standby::kFlush], to_milliseconds),
+         .replay_lag_ms = summarise(standby.lags[Standby::kReplay], to_milliseconds),
+         .replay_lag_bytes = static_cast<double>(lag_bytes),
+         .replay_utilisation = ratio(busy, result.elapsed_s)});
+    const Duration behind = history.staleness(history.within(standby.replayed()));
+    const bool known = std::ranges::count(result.symptoms, "replication lag", &Symptom::name) > 0;
+    if (known || !standby.alive() || behind < 1s) continue;
+    result.symptoms.push_back(
+        {"replication lag",
+         fmt::format("Replay on {} ended {} and {} behind.", name, format_seconds(to_seconds(behind)),
+                     format_size(static_cast<double>(lag_bytes)))});
+  }
+}
+
+ArchiveResult collect_archive(Run& run, const Result& result) {
+  const Topology& topology = *run.topology;
+  const ArchiveOptions& options = topology.store->options();
+  const ArchiveStatistics& statistics = topology.archiver->statistics;
+  const double wal_bytes = ratio(result.wal.bytes, result.elapsed_s) * to_seconds(options.backup_age);
+  ArchiveResult archive{
+      .segments = static_cast<double>(statistics.segments),
+      .uploaded_bytes = ratio(statistics.bytes, options.compression_ratio),
+      .backlog_bytes = static_cast<double>(topology.archiver->backlog_bytes()),
+      .peak_backlog_bytes = static_cast<double>(statistics.peak_backlog_bytes),
+      .recovery_point_s = summarise(statistics.recovery_point, to_seconds),
+      .replica_lag_s = summarise(statistics.replica_lag, to_seconds),
+      .restore_download_s = to_seconds(base_download_time(run.host, options)),
+      .restore_replay_s = to_seconds(replay_time(run.host, options, wal_bytes))};
+  archive.restore_s = archive.restore_download_s + archive.restore_replay_s;
+  if (const auto time = topology.backup ? topology.backup->duration() : std::nullopt) {
+    archive.backup_s = to_seconds(*time);
+  }
+  return archive;
+}
+
+ChangeCaptureResult collect_capture(Run& run, double seconds) {
+  ChangeCapture& capture = *run.topology->capture;
+  const double rows_per_s = ratio(capture.statistics.rows, seconds);
+  return {.freshness_s = summarise(capture.statistics.freshness, to_seconds),
+          .rows_per_s = rows_per_s,
+          .backlog_rows = static_cast<double>(capture.backlog_rows()),
+          .peak_retained_bytes = static_cast<double>(capture.statistics.peak_retained_bytes),
+          .primary_cpu_cores = ratio(to_seconds(capture.backend().times()[Thread::kOnCpu]), seconds),
+          .stored_bytes_per_s = rows_per_s * run.topology->cluster.source.history.mean_row_bytes() /
+                                run.scenario.replication.change_capture->compression_ratio};
+}
+
+AnalyticsResult collect_analytics(Run& run, double seconds) {
+  const Topology& topology = *run.topology;
+  const ReplicationOptions& options = run.scenario.replication;
+  const TableOptions& kept = run.host.table(options.analytics->table).options();
+  const double whole = 1 / (1 - options.analytics->history_moved);
+  AnalyticsResult analytics{.scans = static_cast<double>(topology.scan_log.committed),
+                            .scan_s = summarise(topology.scan_log.all(), to_seconds),
+                            .moved_bytes = loaded_bytes(kept) * (whole - 1)};
+  if (topology.scanners) {
+    analytics.mean_scans_running = ratio(seconds_at_work(topology.scanners->times()), seconds);
+  }
+  if (options.change_capture) {
+    analytics.stored_bytes = static_cast<double>(kept.rows) * whole *
+                             ratio(kept.row_width.count, options.change_capture->compression_ratio);
+  }
+  return analytics;
+}
+
+void add_warnings(const Run& run, Result& result) {
+  const auto warn_if = [&](bool holds, std::string text) {
+    if (holds) result.warnings.push_back(std::move(text));
+  };
+  warn_if(run.topology->cluster.quorum->blocked(),
+          "Commits are blocked: too few of postgres.synchronous_standby_names are alive.");
+  for (const StandbyOptions& standby : run.scenario.replication.standbys) {
+    warn_if(standby.query_duration > Duration{} && !run.scenario.postgres.hot_standby_feedback,
+            fmt::format("Without hot_standby_feedback, the queries on {} would delay replay or be "
+                        "cancelled. That is not modelled.",
+                        standby.name));
+  }
+  warn_if(result.archive && result.archive->segments == 0,
+          "No segment reached the archive, so its recovery point grows with the length of the run. "
+          "Set postgres.archive_timeout, or a longer workload.duration.");
+  warn_if(result.change_capture && result.change_capture->rows_per_s == 0,
+          "No batch reached ClickHouse, so its freshness is unknown. Make workload.duration several "
+          "times replication.change_capture.sync_interval.");
+}
+
+void collect_failover(Run& run, Result& result) {
+  const Duration rest = result.scenario.workload.duration - run.scenario.workload.duration;
+  result.failover = fail_over(run, rest, from_seconds(result.archive ? result.archive->restore_s : 0));
+  result.timeline = run.timeline->columns();
+  if (rest == Duration{}) return;
+  result.warnings.push_back(fmt::format(
+      "All figures but the failover's and the timeline cover the {} before the primary was lost.",
+      format_seconds(result.elapsed_s)));
+}
+
+}  // namespace
+
+void collect_replication(Run& run, Result& result) {
+  Topology& topology = *run.topology;
+  collect_standbys(topology.cluster, result);
+  if (topology.archiver) result.archive = collect_archive(run, result);
+  if (topology.capture) result.change_capture = collect_capture(run, result.elapsed_s);
+  if (run.scenario.replication.analytics) result.analytics = collect_analytics(run, result.elapsed_s);
+  add_warnings(run, result);
+  if (primary_loss(run.scenario) != nullptr) collect_failover(run, result);
+}
+
+}  // namespace pgwhatif::sim

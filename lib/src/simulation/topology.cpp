@@ -1,0 +1,141 @@
+#include "simulation/topology.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "simulation/run.hpp"
+
+namespace pgwhatif::sim {
+namespace {
+
+/// A standby has cached only what replay touches.
+std::vector<TransactionOptions> writes_of(std::vector<TransactionOptions> transactions) {
+  for (TransactionOptions& transaction : transactions) {
+    std::erase_if(transaction.operations, [](const auto& each) { return !changes_rows(each.kind); });
+  }
+  std::erase_if(transactions,
+                [](const auto& each) { return each.operations.empty() || each.weight == 0; });
+  return transactions;
+}
+
+void move_history(Scenario& scenario, const AnalyticsOptions& analytics) {
+  const double kept = 1 - analytics.history_moved;
+  TableOptions& table =
+      *std::ranges::find(scenario.dataset.tables, analytics.table, &TableOptions::name);
+  table.rows = std::llround(std::ceil(static_cast<double>(table.rows) * kept));
+  // The hot rows all stay, so they are a larger share of what is left.
+  for (TransactionOptions& transaction : scenario.workload.transactions) {
+    for (Operation& operation : transaction.operations) {
+      if (operation.table != table.name) continue;
+      operation.keys.hot_rows = std::min(1.0, operation.keys.hot_rows / kept);
+    }
+  }
+}
+
+}  // namespace
+
+bool has_topology(const Scenario& scenario) {
+  const ReplicationOptions& options = scenario.replication;
+  return !options.standbys.empty() || options.archive || !options.failures.empty() ||
+         options.change_capture || options.analytics;
+}
+
+const FailureOptions* primary_loss(const Scenario& scenario) {
+  const std::vector<FailureOptions>& failures = scenario.replication.failures;
+  return !failures.empty() && failures.back().kind >= FailureKind::primary ? &failures.back()
+                                                                           : nullptr;
+}
+
+Scenario first_primary_of(Scenario resolved) {
+  if (const FailureOptions* loss = primary_loss(resolved)) resolved.workload.duration = loss->time;
+  if (const auto& analytics = resolved.replication.analytics) move_history(resolved, *analytics);
+  return resolved;
+}
+
+Topology::Topology(Run& run) : cluster(run.host), run_(run), failures_(run.engine) {
+  const ReplicationOptions& options = run.scenario.replication;
+  for (const StandbyOptions& standby : options.standbys) add_standby(standby);
+  cluster.quorum.emplace(run.host,
+                         parse_standby_names(run.scenario.postgres.synchronous_standby_names),
+                         cluster.standbys);
+  if (options.archive) {
+    store.emplace(*options.archive, run.random.fork("object store"));
+    archiver.emplace(run.host, cluster.source.history, *store);
+    if (const auto start = options.archive->backup_start) {
+      backup.emplace(run.host, *store, run.origin + *start);
+    }
+  }
+  if (options.change_capture) {
+    capture.emplace(run.host, cluster.source.history, *options.change_capture);
+  }
+  if (options.analytics) start_scans(*options.analytics);
+  failures_.start([this] { return fail_standbys(failures_); });
+}
+
+void Topology::add_standby(const StandbyOptions& options) {
+  const Random random = run_.random.fork("standby", hosts.size());
+  HostSetup setup = run_.host.setup();
+  if (options.host) setup.host = *options.host;
+  if (options.storage) setup.storage = *options.storage;
+  Host& host = hosts.emplace_back(run_.engine, setup, random);
+  run_.prepare_host(host, writes_of(run_.scenario.workload.transactions));
+  host.start_recovery(run_.first_checkpoint());
+  cluster.standbys.emplace_back(cluster.source, host, options, random);
+}
+
+void Topology::start_scans(const AnalyticsOptions& options) {
+  const Operation scan{.kind = OperationKind::sequential_scan, .table = options.table};
+  const WorkloadOptions workload{.transactions = {{.operations = {scan}}},
+                                 .clients = options.clients,
+                                 .rate = options.scans_per_minute / 60 * (1 - options.pushed_down)};
+  if (workload.rate == 0) return;
+  const Random random = run_.random.fork("scans");
+  scan_arrivals.emplace(workload, run_.engine.now(), run_.origin, random);
+  scanners.emplace(run_.host, workload, *scan_arrivals, scan_log, random);
+}
+
+Task<> Topology::fail_standbys(Process& self) {
+  for (const FailureOptions& failure : run_.scenario.replication.failures) {
+    co_await self.sleep_until(run_.origin + failure.time);
+    for (Standby& standby : cluster.standbys) {
+      if (standby.options().name != failure.standby) continue;
+      if (failure.kind == FailureKind::standby_slows) standby.slow_down(failure.delay);
+      if (failure.kind == FailureKind::standby_dies) standby.kill();
+    }
+  }
+}
+
+void Topology::begin_timing(Timeline& timeline) {
+  for (Standby& standby : cluster.standbys) {
+    for (Histogram& lag : standby.lags) lag.clear();
+    standby.startup_process().reset_statistics();
+  }
+  if (!cluster.standbys.empty()) {
+    timeline.add_level("replay_lag_bytes", [&] {
+      const Cluster& present = next_cluster ? *next_cluster : cluster;
+      Lsn lag = 0;
+      for (const Standby& standby : present.standbys) {
+        if (!standby.alive()) continue;
+        lag = std::max(lag, present.source.history.latest().lsn - standby.replayed());
+      }
+      return lag;
+    });
+  }
+  if (archiver) {
+    archiver->statistics = {};
+    timeline.add_level("archive_backlog_bytes", [this] { return archiver->backlog_bytes(); });
+  }
+  if (capture) {
+    capture->statistics = {};
+    capture->backend().reset_statistics();
+    timeline.add_level("capture_backlog_rows", [this] { return capture->backlog_rows(); });
+  }
+  scan_log = TransactionLog(1);
+  if (scanners) scanners->reset_statistics();
+  if (primary_loss(run_.scenario) == nullptr) return;
+  timeline.add_rate("new_primary_read_iops", [this] {
+    return next_clients ? successor->machine().data_device().counters.reads().requests : 0;
+  });
+}
+
+}  // namespace pgwhatif::sim
