@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 BLUE, ORANGE, GREY = "#2166ac", "#e08214", "#555555"
 _WIDTH_INCHES = 8
 _MOST_WAITS = 8
+_MOST_POINTS = 360
 _CAUSES = {
     "reads": "Reading pages",
     "writes": "Writing pages",
@@ -29,6 +31,18 @@ _CAUSES = {
     "replication": "Standbys",
     "client": "Client and network",
     "backlog": "Waiting to start",
+}
+_IO_CAUSES = {
+    "data_read": "Clients' reads",
+    "maintenance_read": "Vacuum's reads",
+    "wal_read": "WAL reads",
+    "wal_write": "WAL writes",
+    "wal_init": "New WAL files",
+    "journal": "File system journal",
+    "checkpoint": "Checkpoints",
+    "bgwriter": "Background writer",
+    "backend_write": "Backends' writes",
+    "writeback": "Kernel writeback",
 }
 _TRANSACTION_PANELS = {
     "Transactions a second": {"tps": "committed"},
@@ -89,13 +103,22 @@ def _panels(result: Result, columns: Sequence[str]) -> Mapping[str, Mapping[str,
     return (_TRANSACTION_PANELS if result.transactions else _JOB_PANEL) | _DEVICE_PANEL
 
 
+def _thinned(frame: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """A long run's rows, averaged until the lines can be told apart, and a note that says so."""
+    if len(frame) <= _MOST_POINTS:
+        return frame, ""
+    rows = math.ceil(len(frame) / _MOST_POINTS)
+    means = frame.reset_index().groupby(np.arange(len(frame)) // rows).mean().set_index("time_s")
+    return means, f"; each point is the mean over {means.index[1] - means.index[0]:,.0f} s"
+
+
 def timeline(result: Result, columns: Sequence[str]) -> Figure:
     """Panels that share the time axis."""
     import matplotlib.pyplot as plt
 
     panels = _panels(result, columns)
     unit, seconds_per_unit = ("minutes", 60) if result.elapsed_s > 600 else ("seconds", 1)
-    frame = result.timeline
+    frame, note = _thinned(result.timeline)
     size = (_WIDTH_INCHES, 0.5 + 1.7 * len(panels))
     figure, _ = plt.subplots(len(panels), sharex=True, figsize=size, layout="constrained")
     for ax, (title, lines) in zip(figure.axes, panels.items(), strict=True):
@@ -117,7 +140,7 @@ def timeline(result: Result, columns: Sequence[str]) -> Figure:
                 borderpad=0,
                 fontsize="small",
             )
-    figure.axes[-1].set_xlabel(f"Time ({unit})")
+    figure.axes[-1].set_xlabel(f"Time ({unit}){note}")
     figure.axes[-1].set_xlim(0, result.elapsed_s / seconds_per_unit or 1)
     return figure
 
@@ -188,7 +211,9 @@ def devices(result: Result, ax: Axes | None) -> Axes:
     """Operations by cause, naming the device where there are several."""
     loads = result._tree["devices"]
     iops = {
-        f"{device['name']}: {cause}" if len(loads) > 1 else cause: load["iops"]
+        _IO_CAUSES.get(cause, cause) + (f" ({device['name']})" if len(loads) > 1 else ""): load[
+            "iops"
+        ]
         for device in loads
         for cause, load in device["by_cause"].items()
     }

@@ -65,7 +65,7 @@ def plot_heat_map(
     ax.set(xlabel=literal(x), ylabel=literal(y))
     if cells.size <= _MOST_LABELLED_CELLS:
         for (row, column), cell in np.ndenumerate(cells):
-            colour = "white" if image.norm(cell) > 0.6 else "black"
+            colour = "white" if np.greater(image.norm(cell), 0.6) else "black"
             ax.text(column, row, format_number(cell), ha="center", va="center", color=colour)
     return ax
 

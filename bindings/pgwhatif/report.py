@@ -18,11 +18,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from . import InputError, Result, __version__, _core, _plots, _summary, compare
+from . import InputError, Result, __version__, _core, _plots, _summary, compare, intervals
 from ._core import format_number
 
 __all__ = ["to_html"]
 
+_TITLE = "PostgreSQL capacity estimate"
+_NOISE = 0.03  # Smaller differences in speed get no remark.
 _HEADINGS = {
     "vacuum.elapsed_s": "VACUUM (s)",
     "decode.elapsed_s": "Decoding (s)",
@@ -77,14 +79,22 @@ def _cell(value: float | str) -> str:
     return "–" if math.isnan(value) else format_number(value)
 
 
-def _verdict(label: str, result: Result, first_label: str, first: Result) -> str:
+def _verdict(label: str, result: Result, first: Result) -> str:
     sentence = f"{label}: {_summary.headline(result)}."
     speedup = _summary.speedup(result, first)
-    if result is first or math.isnan(speedup):
+    if math.isnan(speedup) or abs(speedup - 1) < _NOISE:
         return sentence
-    if abs(speedup - 1) < 0.03:
-        return f"{sentence} That is about the speed of {first_label}."
-    return f"{sentence} That is {format_number(speedup)} times the speed of {first_label}."
+    return f"{sentence} That is {format_number(speedup)} times the rate of the first."
+
+
+def _ranges(results: Mapping[str, Result]) -> Iterable[str]:
+    frames = {label: intervals(result).reindex([*_HEADINGS]) for label, result in results.items()}
+    found = pd.concat(frames).dropna(subset="predicted")
+    spans = found["low"].map(format_number) + " to " + found["high"].map(format_number)
+    table = spans.unstack(sort=False).fillna("–").rename(columns=_HEADINGS)
+    yield _table(["90% range", *table.columns], table.itertuples(), "ranges")
+    if found["model_low"].isna().any():
+        yield "<p>Some ranges leave out the model's own error, which has not been measured.</p>"
 
 
 def _figures(results: Mapping[str, Result]) -> pd.DataFrame:
@@ -93,7 +103,8 @@ def _figures(results: Mapping[str, Result]) -> pd.DataFrame:
 
 
 def _single_answer(label: str, result: Result) -> Iterable[str]:
-    yield _element("p", f"{_summary.headline(result)}.", "lead")
+    storage = _summary.set_up(result.scenario)["Storage"]
+    yield _element("p", f"On {storage}: {_summary.headline(result)}.", "lead")
     tiles = (
         f"<div>{_element('b', _cell(value))}{_element('span', str(heading))}</div>"
         for heading, value in _figures({label: result}).iloc[0].drop("Limited by").items()
@@ -103,13 +114,13 @@ def _single_answer(label: str, result: Result) -> Iterable[str]:
 
 
 def _joint_answer(results: Mapping[str, Result]) -> Iterable[str]:
-    first = next(iter(results.items()))
-    yield _list((_verdict(*each, *first) for each in results.items()), "lead")
+    first = next(iter(results.values()))
+    yield _list((_verdict(*each, first) for each in results.items()), "lead")
     table = _figures(results)
     rows = (map(_cell, row) for row in table.itertuples())
     yield _table(["Scenario", *table.columns], rows, "figures")
-    heading = table.columns[0]
-    yield _image(_plots.bars(table[heading].dropna(), heading), f"{heading}, by scenario")
+    for heading in table.columns.intersection([table.columns[0], _HEADINGS["latency_ms.p99"]]):
+        yield _image(_plots.bars(table[heading].dropna(), heading), f"{heading}, by scenario")
 
 
 def _findings(result: Result) -> Iterable[str]:
@@ -159,10 +170,12 @@ def _warnings(results: Mapping[str, Result]) -> str:
     return _list(texts, "warnings") if texts else "<p>None.</p>"
 
 
-def _body(results: Mapping[str, Result]) -> Iterable[str]:
+def _body(results: Mapping[str, Result], ranges: bool) -> Iterable[str]:
     several = len(results) > 1
     yield '<section class="answer"><h2>The answer</h2>'
     yield from _joint_answer(results) if several else _single_answer(*next(iter(results.items())))
+    if ranges:
+        yield from _ranges(results)
     yield "</section><h2>What happens</h2>"
     for label, result in results.items():
         if several:
@@ -177,13 +190,20 @@ def _body(results: Mapping[str, Result]) -> Iterable[str]:
     yield f'<h2 id="warnings">Warnings</h2>{_warnings(results)}'
 
 
-def to_html(results: Sequence[Result], title: str = "PostgreSQL capacity estimate") -> str:
-    """Return the page. With several results, the first is the one that others are set against."""
+def to_html(
+    results: Sequence[Result] | Mapping[str, Result], title: str = _TITLE, *, ranges: bool = False
+) -> str:
+    """Return the page, with later results set against the first. A mapping gives their labels.
+
+    `ranges` adds 90% ranges, for which each scenario is run several more times.
+    """
     if not results:
         raise InputError("a report needs at least one result")
-    labels = _summary.labels([result.scenario for result in results])
-    body = "\n".join(_body(dict(zip(labels, results, strict=True))))
-    subject = labels[0] if len(labels) == 1 else f"{len(labels)} scenarios"
+    if not isinstance(results, Mapping):
+        labels = _summary.labels([result.scenario for result in results])
+        results = dict(zip(labels, results, strict=True))
+    body = "\n".join(_body(results, ranges))
+    subject = next(iter(results)) if len(results) == 1 else f"{len(results)} scenarios"
     note = f"{subject}. Simulated with pgwhatif {__version__}: estimates, not measurements."
     return f"""<!DOCTYPE html>
 <html lang="en">
@@ -197,11 +217,21 @@ def to_html(results: Sequence[Result], title: str = "PostgreSQL capacity estimat
 """
 
 
+def _labelled(results: list[Result], paths: list[Path]) -> list[Result] | dict[str, Result]:
+    """Where scenarios share a name, their files' names tell them apart best."""
+    names = {result.scenario.name for result in results}
+    stems = [os.fsencode(path.stem).decode(errors="replace") for path in paths]
+    if len(names) < len(set(stems)) == len(results):
+        return dict(zip(stems, results, strict=True))
+    return results
+
+
 def _main() -> int:
     parser = argparse.ArgumentParser(prog="python -m pgwhatif.report", description=__doc__)
     parser.add_argument("results", nargs="+", metavar="RESULT.h5", type=Path)
     parser.add_argument("-o", "--output", default="report.html", help="default: %(default)s")
-    parser.add_argument("--title", default="PostgreSQL capacity estimate")
+    parser.add_argument("--title", default=_TITLE)
+    parser.add_argument("--intervals", action="store_true", help="run more to add 90%% ranges")
     arguments = parser.parse_args()
     plt.switch_backend("svg")
     try:
@@ -209,7 +239,10 @@ def _main() -> int:
         output = Path(arguments.output)
         if output.exists() and any(map(output.samefile, arguments.results)):
             raise InputError(f"{output}: the page would overwrite one of its results")
-        _core.write_file(os.fsencode(output), to_html(results, arguments.title))
+        page = to_html(
+            _labelled(results, arguments.results), arguments.title, ranges=arguments.intervals
+        )
+        _core.write_file(os.fsencode(output), page)
     except (InputError, OSError) as error:
         print(f"pgwhatif.report: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

@@ -12,6 +12,13 @@ def test_the_timeline_draws_the_columns_and_shades_checkpoints(result):
     assert [shade.get_x() for shade in throughput.patches] == list(result.checkpoints["start_s"])
 
 
+def test_a_long_run_is_drawn_as_means(scenario):
+    result = pg.simulate(scenario.replace({"workload.rate": 20, "workload.duration": "1h"}))
+    (panel,) = result.plot("tps").axes
+    assert panel.get_xlabel() == "Time (minutes); each point is the mean over 10 s"
+    assert panel.lines[0].get_ydata().mean() == pytest.approx(result.tps, rel=0.01)
+
+
 def test_other_columns_can_be_chosen(result):
     (panel,) = result.plot("dirty_bytes").axes
     np.testing.assert_array_equal(panel.lines[0].get_ydata(), result.timeline["dirty_bytes"])

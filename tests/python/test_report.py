@@ -61,6 +61,16 @@ def test_the_page_gives_assumptions_and_warnings(scenario):
     assert "track_commit_timestamp" in page.partition('id="warnings"')[2]
 
 
+@pytest.mark.slow
+def test_namesakes_take_their_files_names_and_ranges_can_be_added(result, tmp_path):
+    for name in ("today", "again"):
+        result.save(tmp_path / f"{name}.h5")
+    assert report("today.h5", "again.h5", "--intervals", folder=tmp_path).returncode == 0
+    low, high = pg.intervals(result).loc["tps", ["low", "high"]]
+    row = f"<td>again</td><td>{low:,.0f} to {high:,.0f}</td>"
+    assert row in (tmp_path / "report.html").read_text()
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [(["a.h5", "missing.h5"], "missing.h5: No such file"), (["a.h5", "-o", "a.h5"], "overwrite")],
