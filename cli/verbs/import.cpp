@@ -53,7 +53,7 @@ ExitStatus run_import(const Invocation& invocation) {
   if (output) write_file(*output, imported.toml);
   warn(imported.warnings);
   if (!observations && !imported.runs.empty()) {
-    note("The files also hold figures to calibrate to; --observations FILE saves them.");
+    note("The files also hold figures to calibrate to; --observations FILE saves them.\n");
   }
   if (!output) print(imported.toml);
   return ExitStatus::success;

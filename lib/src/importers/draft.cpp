@@ -52,7 +52,8 @@ std::string header_of(const std::string& table) {
 }
 
 std::string describe(const Origin& origin) {
-  return fmt::format("{}: {}", schema::name_of(origin.kind), origin.source);
+  return fmt::format("{}{}{}", schema::name_of(origin.kind), origin.source.empty() ? "" : ": ",
+                     origin.source);
 }
 
 std::string without_control_characters(std::string_view text) {

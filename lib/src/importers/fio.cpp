@@ -70,7 +70,10 @@ class JobReader {
     if (job_["error"].number() != 0) return "failed";
     if (test.iops() <= 0 || test.depth <= 0 || test.bytes_per_s <= 0)
       return "has no requests with a latency";
-    if (syncs_each_write()) return "";
+    if (syncs_each_write()) {
+      const bool paced = !(option("rate_iops") + option("rate") + option("thinktime")).empty();
+      return paced ? "is paced, and fio counts the pause as time in the sync" : "";
+    }
     const bool has_options = job_["job options"] || document_["global options"];
     if (has_options && option("direct") != "1" && option("buffered") != "0") {
       return "went through the page cache (use direct=1)";

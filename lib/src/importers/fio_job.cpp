@@ -60,7 +60,6 @@ ioengine=psync
 rw=write
 bs=8k
 fdatasync=1
-rate_iops=250
 
 ; Limits. The mixed job shows whether reads and writes share one.
 [read-iops]

@@ -13,7 +13,20 @@
 namespace pgwhatif::importers {
 namespace {
 
-constexpr double kMostSimulatedTransactions = 2e6;
+constexpr double kMostSimulatedTransactions = 1e6;
+
+/// Their number and milliseconds, which version 18 moved from pg_stat_wal to pg_stat_io.
+std::pair<double, double> wal_flushes(const JsonNode& snapshot) {
+  const JsonNode wal = snapshot["wal"];
+  double count = wal["wal_sync"].number();
+  double ms = wal["wal_write_time"].number() + wal["wal_sync_time"].number();
+  for (const JsonNode& row : snapshot["io"].items()) {
+    if (row["object"].text() != "wal" || row["context"].text() != "normal") continue;
+    count += row["fsyncs"].number();
+    ms += row["write_time"].number() + row["fsync_time"].number();
+  }
+  return {count, ms};
+}
 
 class SnapshotImporter {
  public:
@@ -29,7 +42,7 @@ class SnapshotImporter {
   void run() {
     check_continuity();
     tables_ = observe_tables(server_["tables"]);
-    statements_ = observe_statements(usable_statements(), tables_);
+    statements_ = observe_statements(usable_statements(), tables_, commits_, seconds_);
     if (statements_.list.empty() || commits_ < 20) {
       fail(
           "almost nothing ran between the snapshots; take them under load, in the database that "
@@ -40,7 +53,7 @@ class SnapshotImporter {
     write_clients();
     write_start();
     observe();
-    warn_of_gaps();
+    for (const std::string& gap : find_gaps(server_, tables_)) findings_.warn(source_, gap);
   }
 
  private:
@@ -129,7 +142,7 @@ class SnapshotImporter {
     const double cycle_s = connections() * seconds_ / commits_;
     draft_.set("workload.clients", std::lround(connections()), origin,
                fmt::format("{:.1f} were in a transaction at a time", busy_s / seconds_));
-    if (round_trip_s > 0) {
+    if (round_trip_s > 5e-6) {
       draft_.set("workload.round_trip", from_seconds(round_trip_s), origin,
                  "the mean pause between a transaction's statements");
     }
@@ -139,66 +152,46 @@ class SnapshotImporter {
     } else if (latency_s_ < 0.9 * cycle_s) {
       draft_.set("workload.think_time", from_seconds(cycle_s - latency_s_), origin);
     }
-    draft_.set("workload.protocol", "simple", assumed("the statistics do not show it"),
-               R"(assumed; "prepared" if the driver prepares its statements)");
-    const double longest_s =
-        std::clamp(kMostSimulatedTransactions * seconds_ / commits_, 10.0, 600.0);
-    draft_.set("workload.duration", from_seconds(std::round(std::min(seconds_, longest_s))),
-               origin);
+    // pg_stat_statements does not count a BEGIN that was prepared.
+    const bool prepared = statements_.begins == 0 && round_trip_s > 5e-6;
+    draft_.set("workload.protocol", prepared ? "prepared" : "simple",
+               assumed("the statistics do not show it"),
+               R"(a guess: "prepared" if the driver prepares its statements, else "simple")");
   }
 
   void write_start() {
-    const Counters checkpointer = server_["checkpointer"];
     const double uptime_s = server_.after["time"].number() - server_.after["started"].number();
-    const bool cycling = uptime_s > 2 * setting("checkpoint_timeout") ||
-                         checkpointer.after["checkpoints_req"].number() +
-                                 checkpointer.after["num_requested"].number() >
-                             2;
+    const JsonNode checkpointer = server_.after["checkpointer"];
+    const double timeout_s = std::max(setting("checkpoint_timeout"), 1.0);
+    const bool cycling =
+        uptime_s > 2 * timeout_s ||
+        checkpointer["checkpoints_req"].number() + checkpointer["num_requested"].number() > 2;
     draft_.set("start.cache", cycling ? "steady" : "warm", measured(source_),
                cycling ? "the server has been through several checkpoints"
                        : R"(the server had just started; "steady" gives the long run)");
-    // A full page gets room for HOT updates from its first one, so their share tells the age.
-    const Statement* main = nullptr;
-    double all_updates = 0;
-    double eligible = 0;
-    for (const ObservedTable& table : tables_) all_updates += table.counters.rise("n_tup_upd");
-    for (const Statement& statement : statements_.list) {
-      if (!may_be_hot(statement) || updated_rows(statement) < 0.05 * all_updates) continue;
-      if (main == nullptr || statement.table < main->table) main = &statement;
-    }
-    if (main == nullptr) return;
-    for (const Statement& statement : statements_.list) {
-      if (statement.table == main->table && may_be_hot(statement))
-        eligible += updated_rows(statement);
-    }
-    write_age(*main->table, main->table->counters.rise("n_tup_hot_upd") / eligible, all_updates);
-  }
+    // Full-page images come and go with the checkpoints, so only a whole cycle is typical.
+    const double wal_a_cycle =
+        setting("max_wal_size") * (1 << 20) / (1 + setting("checkpoint_completion_target"));
+    const double cycle_s = std::min(
+        timeout_s, wal_a_cycle * seconds_ / std::max(server_["wal"].rise("wal_bytes"), 1.0));
+    part_of_a_cycle_ = cycling && seconds_ < cycle_s;
+    if (part_of_a_cycle_)
+      findings_.warn(source_,
+                     "they span less than a checkpoint cycle, so their WAL may not be typical");
+    const double longest_s = std::max(kMostSimulatedTransactions * seconds_ / commits_, 10.0);
+    const double duration_s =
+        std::clamp(cycling ? cycle_s : seconds_, 1.0, std::min(longest_s, 86'400.0));
+    draft_.set("workload.duration", from_seconds(std::round(duration_s)), measured(source_),
+               cycling && cycle_s <= longest_s ? "one checkpoint cycle" : "");
 
-  static double updated_rows(const Statement& statement) {
-    return statement.calls * static_cast<double>(statement.operation.rows) *
-           (1 - statement.operation.new_share);
-  }
-
-  static bool may_be_hot(const Statement& statement) {
-    const Operation& operation = statement.operation;
-    return (operation.kind == OperationKind::update || operation.kind == OperationKind::upsert) &&
-           operation.changes_index.empty() && operation.new_share < 1;
-  }
-
-  void write_age(const ObservedTable& table, double hot_share, double all_updates) {
-    const std::string comment = fmt::format("{:.0f}% of the updates of {} that could be HOT were",
-                                            100 * std::min(hot_share, 1.0), table.options.name);
-    draft_.set("start.table", hot_share > 0.9 ? "aged" : "fresh", measured(source_), comment);
-    if (hot_share > 0.9) return;
-    KeyOptions keys;
-    for (const Statement& statement : statements_.list) {
-      const KeyOptions& own = statement.operation.keys;
-      if (statement.table == &table && own.distribution != KeyDistribution::uniform) keys = own;
-    }
-    const double draws = draws_to_cover(keys, table.counters.pages(), hot_share);
-    const double prior = all_updates * (draws / table.counters.rise("n_tup_upd") - 0.5);
-    if (prior < 1 || !std::isfinite(prior)) return;
-    draft_.set("start.prior_updates", std::llround(significant(prior, 3)),
+    const std::optional<TableAge> age = estimate_age(statements_.list, tables_);
+    if (!age) return;
+    const bool aged = age->hot_share > 0.9;
+    draft_.set("start.table", aged ? "aged" : "fresh", measured(source_),
+               fmt::format("{:.0f}% of the updates of {} that could be HOT were",
+                           100 * age->hot_share, age->table));
+    if (aged || age->prior_updates < 1) return;
+    draft_.set("start.prior_updates", std::llround(significant(age->prior_updates, 3)),
                {OriginKind::fitted, "the share of HOT updates"}, "as many as give that share");
   }
 
@@ -206,65 +199,28 @@ class SnapshotImporter {
     const Counters wal = server_["wal"];
     // Sessions report about once a second, so each end of the interval is that uncertain.
     const double error = 0.02 + 0.5 / seconds_;
-    const auto add = [&](const std::string& metric, double value, double relative_error) {
-      if (value > 0) findings_.observe(source_, metric, value, value * relative_error);
+    // Below its floor, a count is mostly of work that the model leaves out, as on the catalog.
+    const auto add = [&](const std::string& metric, double value, double relative_error,
+                         double floor = 0) {
+      if (value > floor) findings_.observe(source_, metric, value, value * relative_error);
     };
     add("tps", commits_ / seconds_, error);
     add("latency_ms.mean", 1000 * latency_s_, 0.1);
-    add("per_transaction.wal_bytes", wal.rise("wal_bytes") / commits_, 0.1);
-    add("per_transaction.full_page_images", wal.rise("wal_fpi") / commits_, 0.15);
-    // A few misses come from the catalog and from pages that the model leaves out.
-    if (const double misses = database_.rise("blks_read") / commits_; misses > 0.02) {
-      add("per_transaction.buffer_reads", misses, 0.1);
-    }
+    const double wal_error = part_of_a_cycle_ ? 0.5 : 0.15;
+    add("per_transaction.wal_bytes", wal.rise("wal_bytes") / commits_, wal_error, 50);
+    add("per_transaction.full_page_images", wal.rise("wal_fpi") / commits_, wal_error, 0.01);
+    add("per_transaction.buffer_reads", database_.rise("blks_read") / commits_, 0.1, 0.02);
+    // Both are zero unless track_io_timing and track_wal_io_timing are on.
+    add("time_split_ms.reads", database_.rise("blk_read_time") / commits_, 0.2, 200 * latency_s_);
+    const auto [flushes_before, ms_before] = wal_flushes(server_.before);
+    const auto [flushes, ms] = wal_flushes(server_.after);
+    if (flushes > flushes_before + 100)
+      add("wal.flush_ms", (ms - ms_before) / (flushes - flushes_before), 0.2);
     for (const ObservedTable& table : tables_) {
       const double updates = table.counters.rise("n_tup_upd");
       if (updates < 0.05 * commits_) continue;
       findings_.observe(source_, fmt::format("tables.{}.hot_update_ratio", table.options.name),
                         table.counters.rise("n_tup_hot_upd") / updates, 0.1);
-    }
-  }
-
-  void warn_of_gaps() {
-    const auto warn_if = [&](bool condition, const std::string& text) {
-      if (condition) findings_.warn(source_, text);
-    };
-    const auto blocks = [](const Counters& counters) {
-      return counters.rise("blks_hit") + counters.rise("blks_read");
-    };
-    warn_if(
-        seconds_ < 30,
-        fmt::format("they are only {:.0f} s apart; several minutes give better figures", seconds_));
-    warn_if(
-        server_.before["connections"].number() == 0 || server_.after["connections"].number() == 0,
-        "no client was connected at one of them, so rates may be too low; take both while the load "
-        "runs");
-    warn_if(blocks(database_) < 0.9 * blocks(server_["all_databases"]),
-            "other databases did over a tenth of the server's work, which is left out");
-    warn_if(database_.rise("xact_rollback") > 0.05 * commits_,
-            "over 5% of transactions rolled back; their work is counted with the others");
-    warn_if(database_.rise("temp_bytes") > 0.1 * database_.rise("blks_read") * kPageBytes + 1e8,
-            "queries wrote large temporary files, which are not modelled");
-    warn_if(server_.after["standby"].is_true(), "this is a standby; the replay of WAL is left out");
-    warn_if(server_.after["synchronous_standbys"].is_true(),
-            "commits wait for a standby; describe it under [[replication.standbys]]");
-    for (const ObservedTable& table : tables_) {
-      const Counters& counters = table.counters;
-      const std::string name = quote(table.options.name);
-      warn_if(counters.after["unlogged"].is_true(),
-              name + " is unlogged, but is modelled with WAL");
-      warn_if(counters.rise("toast_blks_read") + counters.rise("toast_blks_hit") > 0.1 * commits_,
-              "the TOAST values of " + name + " are left out");
-      warn_if(counters.rise("autovacuum_count") + counters.rise("vacuum_count") > 0 &&
-                  counters.pages() > 0.1 * counters.rise("heap_blks_read") &&
-                  counters.rise("heap_blks_read") > 0.02 * commits_,
-              name +
-                  " was vacuumed between the snapshots, so its keys may seem less skewed than they "
-                  "are");
-      for (const Counters& index : table.indexes) {
-        warn_if(index.after["method"].text() != "btree",
-                quote(index.after["indexrelname"].text()) + " is modelled as a B-tree of its size");
-      }
     }
   }
 
@@ -279,6 +235,7 @@ class SnapshotImporter {
   Statements statements_;
   double pauses_ = 0;  ///< Between the statements of a mean transaction.
   double latency_s_ = 0;
+  bool part_of_a_cycle_ = false;
 };
 
 void import_snapshot_settings(const JsonNode& snapshot, const Source& source, Findings& findings) {

@@ -1,6 +1,7 @@
 // The steps from two snapshots of a server's statistics to tables and transactions.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -57,7 +58,8 @@ struct Statements {
 
 /// From pg_stat_statements, then from the tables' counters for the work that it does not show.
 /// Corrects an index's order where its scans reveal it.
-Statements observe_statements(const Counters& statements, std::vector<ObservedTable>& tables);
+Statements observe_statements(const Counters& statements, std::vector<ObservedTable>& tables,
+                              double commits, double seconds);
 
 /// Statements that were called equally often, give or take `slack`, are taken to run together.
 /// Marks those that reuse a key.
@@ -72,6 +74,20 @@ std::vector<TransactionOptions> build_transactions(
 /// shared buffers.
 void fit_skew(std::vector<Statement>& statements, std::vector<ObservedTable>& tables,
               double buffer_pages);
+
+/// What the server did that the scenario leaves out, and what makes the figures doubtful.
+std::vector<std::string> find_gaps(const Counters& server,
+                                   const std::vector<ObservedTable>& tables);
+
+struct TableAge {
+  std::string table{};
+  double hot_share = 0;      ///< Of the updates that change no indexed column.
+  double prior_updates = 0;  ///< On all tables, before the first snapshot.
+};
+
+/// Of the largest table that takes many updates, if there is one.
+std::optional<TableAge> estimate_age(const std::vector<Statement>& statements,
+                                     const std::vector<ObservedTable>& tables);
 
 /// How many draws it takes until a further one finds its page already drawn with this probability.
 double draws_to_cover(const KeyOptions& keys, double pages, double probability);

@@ -15,7 +15,8 @@ namespace {
 using Group = std::vector<Statement*>;
 using enum OperationKind;
 
-constexpr double kSmallestShare = 0.002;  // Of a gap between groups, which is taken as noise.
+constexpr double kNoise =
+    0.01;  // Groups that end closer than this share are taken to end together.
 constexpr std::size_t kMostCandidates = 16;
 
 double calls_of(const Group& group) { return group.front()->calls; }
@@ -104,9 +105,10 @@ void add_explicit(std::vector<Group> groups, double begins, double commits,
   for (const Group& group : groups) {
     const double turns = std::min(calls_of(group) / begins, 1000.0);
     const double end = ends.back() + turns;
-    const double noise = std::min(kSmallestShare, turns / 20);
-    ends.push_back(std::abs(end - std::round(end)) < noise ? std::round(end) : end);
-    cuts.insert(ends.back() - std::floor(ends.back()));
+    const double part = end - std::floor(end);
+    const auto near = std::ranges::find_if(
+        cuts, [&](double cut) { return std::abs(cut - part) < std::min(kNoise, turns / 20); });
+    ends.push_back(std::floor(end) + *cuts.insert(near == cuts.end() ? part : *near).first);
   }
   for (auto cut = cuts.begin(); *cut < 1; ++cut) {
     const double width = *std::next(cut) - *cut;
@@ -147,7 +149,7 @@ std::vector<TransactionOptions> build_transactions(const std::vector<Group>& gro
                                                    double begins) {
   double calls = 0;
   for (const Group& group : groups) calls += calls_of(group) * static_cast<double>(group.size());
-  // More statements than commits with no BEGIN: functions or joins, which run as one transaction.
+  // More statements than commits, and no BEGIN: it was prepared, or they are parts of one call.
   if (begins <= 0) begins = calls > 1.1 * commits ? commits : 0;
   const std::vector<bool> alone =
       begins == 0 ? std::vector(groups.size(), true) : find_autocommitted(groups, commits - begins);

@@ -180,41 +180,91 @@ void correct_index_orders(ObservedTable& table, const std::vector<Statement>& st
   }
 }
 
+/// Sets the keys that fit best, and returns their misfit.
+double choose_keys(TableStreams& streams, double lifetime) {
+  static const auto choices = candidates();
+  double best = HUGE_VAL;
+  for (const auto& [keys, penalty] : choices) {
+    if (penalty >= best) break;
+    if (const double loss = misfit(streams, keys, lifetime) + penalty; loss < best) {
+      best = loss;
+      streams.keys = keys;
+    }
+  }
+  return best;
+}
+
+/// A batch that misses few pages has either popular keys or consecutive ones.
+void find_adjacent_batches(const ObservedTable& table, std::vector<Statement>& statements,
+                           double lifetime) {
+  const auto loss = [&] {
+    TableStreams streams = streams_of(table, statements);
+    return choose_keys(streams, lifetime);
+  };
+  for (Statement& statement : statements) {
+    Operation& operation = statement.operation;
+    if (statement.table != &table || operation.rows < 2 || operation.adjacent ||
+        operation.kind == insert || operation.kind == range_scan) {
+      continue;
+    }
+    const double scattered = loss();
+    operation.adjacent = true;
+    // Updates move rows out of order, so consecutive keys may miss half as much again.
+    operation.adjacent = scattered > 0.02 && loss() < scattered + 0.6;
+  }
+}
+
+/// A scan of an index in random order takes its rows from all over the heap, so it needs far fewer
+/// popular keys to keep as small a part of the heap hot.
+KeyOptions keys_for(const Statement& statement, const KeyOptions& keys) {
+  const TableOptions& table = statement.table->options;
+  const Operation& operation = statement.operation;
+  if (operation.kind != range_scan || operation.rows < 2 ||
+      table.indexes[statement.index].order == IndexOrder::sequential) {
+    return keys;
+  }
+  const bool exponential = keys.distribution == KeyDistribution::exponential;
+  if (keys.distribution == KeyDistribution::uniform || (exponential && keys.parameter < 4))
+    return {};
+  const double hot_pages =
+      statement.table->counters.pages() * (exponential ? 2 / keys.parameter : keys.hot_rows);
+  const double hot_rows =
+      hot_pages / static_cast<double>(operation.rows) / static_cast<double>(table.rows);
+  return {.distribution = KeyDistribution::hot_set,
+          .hot_rows = significant(std::clamp(hot_rows, 1e-9, 1.0), 2),
+          .hot_share = exponential ? 0.9 : keys.hot_share};
+}
+
 }  // namespace
 
 void fit_skew(std::vector<Statement>& statements, std::vector<ObservedTable>& tables,
               double buffer_pages) {
-  std::vector<TableStreams> all;
-  all.reserve(tables.size());
-  for (const ObservedTable& table : tables) all.push_back(streams_of(table, statements));
-  const auto occupied = [&](double lifetime) {
-    double pages = 0;
-    for (const TableStreams& streams : all) {
-      pages += streams.new_pages * lifetime;
-      for (const Stream& stream : streams.relations) {
-        pages += in_cache(stream, streams.keys, lifetime).pages;
-      }
-    }
-    return pages;
-  };
-  const double uniform_lifetime = solve(buffer_pages, occupied);
-  for (std::size_t at = 0; at < tables.size(); ++at) {
-    correct_index_orders(tables[at], statements, uniform_lifetime);
-    all[at] = streams_of(tables[at], statements);
-  }
-  const auto choices = candidates();
-  for (int round = 0; round < 4; ++round) {
-    const double lifetime = solve(buffer_pages, occupied);
-    for (TableStreams& streams : all) {
-      double best = HUGE_VAL;
-      for (const auto& [keys, penalty] : choices) {
-        if (penalty >= best) break;
-        if (const double loss = misfit(streams, keys, lifetime) + penalty; loss < best) {
-          best = loss;
-          streams.keys = keys;
+  std::vector<TableStreams> all(tables.size());
+  const auto find_lifetime = [&] {
+    return solve(buffer_pages, [&](double lifetime) {
+      double pages = 0;
+      for (const TableStreams& streams : all) {
+        pages += streams.new_pages * lifetime;
+        for (const Stream& stream : streams.relations) {
+          pages += in_cache(stream, streams.keys, lifetime).pages;
         }
       }
-    }
+      return pages;
+    });
+  };
+  // Whatever the keys, a page stays until about as many others as the cache holds have been read.
+  double misses = 1;
+  for (const ObservedTable& table : tables) {
+    misses += table.counters.rise("heap_blks_read") + table.counters.rise("idx_blks_read");
+  }
+  for (std::size_t at = 0; at < tables.size(); ++at) {
+    correct_index_orders(tables[at], statements, buffer_pages / misses);
+    find_adjacent_batches(tables[at], statements, buffer_pages / misses);
+    all[at] = streams_of(tables[at], statements);
+  }
+  for (int round = 0; round < 4; ++round) {
+    const double lifetime = find_lifetime();
+    for (TableStreams& streams : all) choose_keys(streams, lifetime);
   }
   for (Statement& statement : statements) {
     const Operation& operation = statement.operation;
@@ -222,7 +272,7 @@ void fit_skew(std::vector<Statement>& statements, std::vector<ObservedTable>& ta
         operation.kind == sequential_scan || operation.same_key) {
       continue;
     }
-    statement.operation.keys = all[statement.table - tables.data()].keys;
+    statement.operation.keys = keys_for(statement, all[statement.table - tables.data()].keys);
   }
 }
 

@@ -12,6 +12,9 @@ using enum OperationKind;
 
 constexpr std::size_t kMostStatements = 60;
 
+/// The planner reads a tiny table from end to end, which costs about as much as a lookup.
+bool is_tiny(const ObservedTable& table) { return table.counters.pages() < 64; }
+
 std::int64_t batch(double rows) { return std::llround(std::clamp(rows, 1.0, 1e6)); }
 
 /// How many of an index's columns `names` has: from its first on, or anywhere.
@@ -41,7 +44,8 @@ std::optional<std::size_t> choose_index(const ObservedTable& table, const Counte
     const Counters& index = table.indexes[at];
     const std::size_t score = columns_among(index, statement.after["filtered"], true) +
                               (finds_one_row(index, statement.after) ? 100 : 0);
-    if (score > best_score && index.rise("idx_scan") >= 0.5 * statement.rise("calls")) {
+    const bool scanned = index.rise("idx_scan") >= 0.5 * statement.rise("calls");
+    if (score > best_score && (scanned || is_tiny(table))) {
       best = at;
       best_score = score;
     }
@@ -197,18 +201,49 @@ void add_unexplained(std::vector<Statement>& statements, ObservedTable& table) {
   const double whole_scans =
       std::min(table.counters.rise("seq_scan"),
                table.counters.rise("seq_tup_read") / static_cast<double>(table.options.rows));
-  const double spare = whole_scans - rows_of(statements, table, sequential_scan);
+  const double spare =
+      whole_scans - total(statements, table, [&](const Statement& statement) {
+        const OperationKind kind = statement.operation.kind;
+        return kind == sequential_scan || (is_tiny(table) && kind != insert) ? 1 : 0;
+      });
   if (spare > 0.2 * whole_scans) statements.push_back(on_table(table, sequential_scan, spare));
+}
+
+/// pg_stat_statements counts at once, and the other views up to a second later. Where two counts
+/// should be equal and nearly are, this is the factor that makes up the difference.
+double lag_factor(const std::vector<Counters>& called, const std::vector<ObservedTable>& tables,
+                  double commits, double seconds) {
+  double begins = 0;
+  double calls = 0;
+  double rows_written = 0;
+  for (const Counters& counters : called) {
+    const std::string kind = counters.after["kind"].text();
+    calls += counters.rise("calls");
+    if (kind == "begin") begins += counters.rise("calls");
+    if (kind != "select") rows_written += counters.rise("rows");
+  }
+  double rows_changed = 0;
+  for (const ObservedTable& table : tables) {
+    for (const char* counter : {"n_tup_ins", "n_tup_upd", "n_tup_del"})
+      rows_changed += table.counters.rise(counter);
+  }
+  const double tolerance = 0.005 + 1 / seconds;
+  for (const double factor : {commits / begins, rows_changed / rows_written, commits / calls}) {
+    if (std::abs(std::log(factor)) < tolerance) return factor;
+  }
+  return 1;
 }
 
 }  // namespace
 
-Statements observe_statements(const Counters& statements, std::vector<ObservedTable>& tables) {
+Statements observe_statements(const Counters& statements, std::vector<ObservedTable>& tables,
+                              double commits, double seconds) {
   std::vector<Counters> called = statements.items("id");
   // A snapshot's own BEGIN and SET are called once.
   std::erase_if(called, [](const Counters& counters) { return counters.rise("calls") < 5; });
   std::ranges::stable_sort(called, std::greater(),
                            [](const Counters& counters) { return counters.rise("calls"); });
+  const double lag = lag_factor(called, tables, commits, seconds);
   Statements result;
   // Without track_utility, not even the snapshot's own BEGIN is there.
   if (std::ranges::count(statements.after.find_all("kind"), "begin", &JsonNode::text) > 0) {
@@ -217,7 +252,7 @@ Statements observe_statements(const Counters& statements, std::vector<ObservedTa
   for (const Counters& counters : called) {
     const std::string kind = counters.after["kind"].text();
     const double calls = counters.rise("calls");
-    if (kind == "begin") result.begins += calls;
+    if (kind == "begin") result.begins += lag * calls;
     if (kind == "begin" || kind == "commit" || result.list.size() >= kMostStatements) continue;
     const auto table = std::ranges::find(
         tables, counters.after["tables"].item(0).text(), [](const ObservedTable& candidate) {
@@ -226,6 +261,7 @@ Statements observe_statements(const Counters& statements, std::vector<ObservedTa
     std::optional<Statement> statement;
     if (table != tables.end() && kind != "other") statement = read_statement(counters, *table);
     if (!statement) statement = {.operation = {.kind = compute}, .calls = calls};
+    statement->calls *= lag;
     statement->misses = counters.rise("shared_blks_read") / calls;
     statement->blocks = statement->misses + counters.rise("shared_blks_hit") / calls;
     result.list.push_back(*statement);
