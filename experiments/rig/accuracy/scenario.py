@@ -48,12 +48,18 @@ def locate(script: str) -> str:
     return f"{file}{at}{weight}" if file.exists() else script
 
 
+def standby(given: Document) -> Document:
+    return {"name": given["name"], "round_trip": f"{given['round_trip_us']}us", "bandwidth": "0B/s"}
+
+
 def add_pgbench(scenario: Document, setup: Document) -> None:
     scenario["workload"] |= {
         "clients": setup["clients"],
         "duration": f"{setup['seconds']}s",
         "rate": setup.get("rate") or 0,
     }
+    if "standbys" in setup:
+        scenario["replication"] = {"standbys": [standby(given) for given in setup["standbys"]]}
     if setup.get("warm"):
         scenario["start"]["warm_up"] = {
             "script": [locate(setup["warm"])],
