@@ -13,6 +13,8 @@ class Servers {
  public:
   explicit Servers(int count) : free_at_(count) { free_at_.push_back(Time::max()); }
 
+  [[nodiscard]] Time first_free() const { return free_at_[0]; }
+
   /// Books the server that is free first, and returns when the job ends.
   Time serve(Time arrival, Duration service) {
     const Time end = std::max(arrival, free_at_[0]) + service;

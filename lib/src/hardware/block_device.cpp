@@ -148,8 +148,11 @@ void BlockDevice::issue(Volume& volume, const IoRequest& request, Duration slot_
       start.time = begins;
     }
   }
+  // The host's own work on the request needs a core, and goes on while it waits for tokens.
+  const CpuCosts& costs = cpu_.costs();
+  const Time prepared = cpu_.run(costs.device_request + request.pages * costs.device_page);
   flight.held_by = start.limit;
-  flight.service = latency + options_.request_overhead;
+  flight.service = latency + options_.request_overhead + std::max(prepared - start.time, Duration{});
   cpu_.engine().schedule(flight, start.time + flight.service);
 }
 
@@ -166,7 +169,7 @@ void BlockDevice::complete(InFlight& flight) {
       flight.slot_wait + now - flight.issued - flight.service;
   cause.time[static_cast<int>(DeviceLimit::latency)] += flight.service;
 
-  cpu_.run_in_background(cpu_.costs().device_request + request.pages * cpu_.costs().device_page);
+  
   writeback_throttle_.completed(now, request, now - flight.issued);
   flight.volume->slots.release();
   idle_flights_.push_back(&flight);

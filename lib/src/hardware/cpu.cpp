@@ -12,6 +12,13 @@ Cpu::Cpu(Engine& engine, int cores, const CpuCosts& costs, Random random)
       time_per_cost_(std::exp(-costs.jitter * costs.jitter / 2) / costs.speed, costs.jitter),
       run_queue_(cores) {}
 
+// A core sleeps deeper, and its caches grow colder, the longer it has been idle.
+Duration Cpu::wakeup_cost() const {
+  constexpr Duration kHalfCostAfter = 500us;
+  const Duration idle = std::max(Duration{}, engine_.now() - run_queue_.first_free());
+  return scaled(costs_.idle_wakeup, to_seconds(idle) / to_seconds(idle + kHalfCostAfter));
+}
+
 void Cpu::halt() {
   for (Thread* thread : threads_) thread->cancel();
 }

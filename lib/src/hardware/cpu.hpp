@@ -28,22 +28,21 @@ class Cpu {
 
   /// Queues `cost`, as on a core of speed 1, and returns when it is done.
   Time run(Duration cost) {
+    if (costs_.idle_wakeup > Duration{}) cost += wakeup_cost();
     const Duration time = scaled(cost, time_per_cost_(random_));
     busy_ += time;
     return run_queue_.serve(engine_.now(), time);
   }
 
-  /// Work that nobody waits for, such as interrupts. It reaches the cores in batches.
-  void run_in_background(Duration cost) {
-    background_ += cost;
-    if (background_ >= 50us) run(std::exchange(background_, {}));
-  }
+  
 
   /// Cancels every thread, as when the host fails.
   void halt();
 
  private:
   friend class Thread;
+
+ [[nodiscard]] Duration wakeup_cost() const;
 
   Engine& engine_;
   int cores_;
@@ -52,7 +51,7 @@ class Cpu {
   LogNormal time_per_cost_;
   Servers run_queue_;
   Duration busy_{};
-  Duration background_{};
+  
   std::vector<Thread*> threads_;
 };
 

@@ -14,7 +14,7 @@ namespace pgwhatif::sim {
 /// Cores, memory and devices under Linux.
 class Machine {
  public:
-  /// `expected_pages` is the size of the files that will be used, for sizing tables.
+  /// `expected_pages` is the most that is likely to be cached, for sizing tables.
   Machine(Engine& engine, const HostOptions& host, const StorageOptions& storage,
           std::int64_t expected_pages, const Random& random);
 

@@ -110,17 +110,16 @@ Task<> PageCache::write(UserThread& thread, PageId page) {
   return throttle_.balance(thread, thread.writer, 1);
 }
 
-int PageCache::read_instantly(OpenFiles& open_files, PageId page) {
-  int requests = 0;
+PageCache::Fetched PageCache::read_instantly(OpenFiles& open_files, PageId page) { Fetched fetched;
   CachedPage* entry = lists_.find(page);
   if (entry == nullptr || (*entry & kReadaheadMark) != 0) {
     ReadWindow window = plan(open_files, page, entry, 1);
-    while (window.pages > 0) requests += add_next_run(window, 0).pages > 0 ? 1 : 0;
+    while (const int pages = add_next_run(window, 0).pages) { ++fetched.requests; fetched.pages += pages; }
     entry = lists_.find(page);
   }
   if (entry != nullptr) lists_.mark_accessed(page, *entry);
   open_files[file_of(page)].last_read = page;
-  return requests;
+  return fetched;
 }
 
 }  // namespace pgwhatif::sim

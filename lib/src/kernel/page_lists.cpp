@@ -12,6 +12,9 @@ using namespace page_flag;
 constexpr PageId kLogPage = 0;
 constexpr std::int64_t kBatchPages = 16;  // SWAP_CLUSTER_MAX
 constexpr std::int64_t kPagesPerGibibyte = (1 << 30) / kPageSize;
+// Reclaim reads the refault counter from statistics that are refreshed only every two seconds, so
+// few passes see it move. This share was chosen to match the measured reads a transaction.
+constexpr double kPassesThatSeeRefaults = 0.125;
 constexpr std::uint32_t kShadowClockMask = 0xffff;
 
 }  // namespace
@@ -42,7 +45,7 @@ std::uint32_t PageLists::shadow_for(PageId page) const {
 void PageLists::prefetch_for_read(PageId page) const {
   prefetch(page);
   prefetch(page - 1);
-  shadows_.prefetch(shadow_index(page));
+ if (evicted_any_) shadows_.prefetch(shadow_index(page));
 }
 
 void PageLists::add(PageId page, CachedPage flags) {
@@ -54,7 +57,7 @@ void PageLists::add(PageId page, CachedPage flags) {
 }
 
 void PageLists::add_read(PageId page, CachedPage flags) {
-  const std::uint32_t then = age_ > 0 ? shadows_[shadow_index(page)] : 0;
+  const std::uint32_t then = evicted_any_ ? shadows_[shadow_index(page)] : 0;
   const std::uint32_t now = shadow_for(page);
   const std::int64_t distance = std::int64_t{(now - then) & kShadowClockMask}
                                 << shadow_clock_shift_;
@@ -104,7 +107,8 @@ void PageLists::remove(CachedPage& entry) {
 
 void PageLists::evict(PageId page, CachedPage& entry) {
   ++age_;
-  shadows_[shadow_index(page)] = shadow_for(page);
+  evicted_any_ = true;
+ shadows_[shadow_index(page)] = shadow_for(page);
   remove(entry);
 }
 
@@ -118,7 +122,7 @@ void PageLists::make_room() {
 void PageLists::deactivate(std::int64_t scanned) {
   const std::int64_t gibibytes = size() / kPagesPerGibibyte;
   const double ratio = gibibytes > 0 ? std::floor(std::sqrt(10.0 * gibibytes)) : 1;
-  const bool refaulting = age_ - last_refault_age_ < capacity_ / 50;
+  const bool refaulting = age_ - last_refault_age_ < capacity_ / 50 && random_.chance(kPassesThatSeeRefaults);
   if (!refaulting && inactive_size_ * ratio >= active_size_) return;
   deactivation_owed_ += static_cast<double>(scanned * active_size_) / (inactive_size_ + 1);
   for (; deactivation_owed_ >= 1 && !active_.empty(); --deactivation_owed_) {

@@ -88,6 +88,15 @@ PageId BTree::inner_page(int level, std::int64_t home) const {
 
 Task<Buffer*> BTree::descend(Backend& backend, std::int64_t home, PageId leaf) {
   for (int level = inner_levels(); level > 0; --level) {
+    Buffer* buffer = context_.pool.pin_if_ready(backend, {inner_page(level, home)});
+    if (buffer == nullptr) return descend_reading(backend, level, home, leaf);
+    buffer->unpin();
+  }
+  return context_.pool.read(backend, {leaf});
+}
+
+Task<Buffer*> BTree::descend_reading(Backend& backend, int level, std::int64_t home, PageId leaf) {
+  for (; level > 0; --level) {
     const PageRequest request{inner_page(level, home)};
     Buffer* buffer = co_await context_.pool.read(backend, request);
     buffer->unpin();

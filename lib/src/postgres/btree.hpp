@@ -42,7 +42,8 @@ class BTree {
  private:
   [[nodiscard]] PageId inner_page(int level, std::int64_t home) const;
   [[nodiscard]] int inner_levels() const;
-  Task<> make_room(Backend& backend, Buffer& leaf, std::int64_t key);
+  Task<Buffer*> descend_reading(Backend& backend, int level, std::int64_t home, PageId leaf);
+ Task<> make_room(Backend& backend, Buffer& leaf, std::int64_t key);
   Task<> split(Backend& backend, Buffer& leaf, std::int64_t home);
   Task<> log_new_leaf(Backend& backend, Buffer& leaf, std::int64_t home);
 

@@ -70,17 +70,19 @@ class BufferPool {
   }
   /// Starts loading the simulator's own tables for a page that will soon be read.
   void prefetch(PageId page);
-  void prefetch_mapping(PageId page) const {
-    mapping_.prefetch(spread(page));
-    cache_.lists().prefetch(page);
-  }
+  void prefetch_mapping(PageId page) const { mapping_.prefetch(spread(page)); }
 
+  /// Null unless it is a hit.
+  Buffer* pin_if_ready(Backend& backend, const PageRequest& request) {
+    Buffer* buffer = find(request.page);
+    if (buffer == nullptr || buffer->reading) return nullptr;
+    pin(backend, *buffer, request.ring);
+    return buffer;
+  }
   /// Returns the page pinned.
   Task<Buffer*> read(Backend& backend, const PageRequest& request) {
-    Buffer* buffer = find(request.page);
-    if (buffer == nullptr || buffer->reading) return read_missing(backend, request);
-    pin(backend, *buffer, request.ring);
-    return Task<Buffer*>(buffer);
+    Buffer* buffer = pin_if_ready(backend, request);
+    return buffer != nullptr ? Task<Buffer*>(buffer) : read_missing(backend, request);
   }
 
   /// The first half of a read. With `must_read` the caller fills the buffer and calls

@@ -4,6 +4,15 @@
 
 namespace pgwhatif::sim {
 
+namespace {
+
+std::int64_t expected_cached_pages(const HostSetup& setup) {
+  const std::int64_t memory = setup.host.memory.count - setup.postgres.shared_buffers.count;
+  return std::min(loaded_pages(setup.dataset), std::max<std::int64_t>(1, memory / kPageSize));
+}
+
+}  // namespace
+
 std::int64_t loaded_pages(const DatasetOptions& dataset) {
   std::int64_t pages = 1;
   for (const TableOptions& table : dataset.tables) pages += loaded_pages(table);
@@ -12,7 +21,7 @@ std::int64_t loaded_pages(const DatasetOptions& dataset) {
 
 Host::Host(Engine& engine, HostSetup setup, const Random& random)
     : setup_(std::move(setup)),
-      machine_(engine, setup_.host, setup_.storage, loaded_pages(setup_.dataset), random),
+      machine_(engine, setup_.host, setup_.storage, expected_cached_pages(setup_), random),
       wal_(machine_, setup_.postgres, setup_.ready_wal),
       wal_writer_(machine_.cpu(), setup_.postgres, wal_),
       pool_(machine_, wal_, setup_.postgres.shared_buffers.count / kPageSize,

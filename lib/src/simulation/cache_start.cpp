@@ -36,6 +36,8 @@ class Replay {
                                  : std::max(pool_.size(), memory - pool_.size()));
     for (double share = 0; share < 1;) {
       if (share < 0.5) tally_ = {};
+ // Only the latest accesses are still in shared buffers at the end, so the first may pass them by.
+ skips_buffers_ = !fits && static_cast<double>(pages_taken_in_ + pool_.size()) < size && share < 0.7;
       replay_transaction();
       share = std::max(static_cast<double>(fits ? 0 : pages_taken_in_) / (turnovers * size),
                        static_cast<double>(touches_) / (kTouchesPerPage * turnovers * size));
@@ -136,7 +138,7 @@ class Replay {
           in_order || row == 0 ? key + row : random_.below(heap.key_count());
       const PageId page = heap.page_of(row_key);
       touch(page, changes);
-      if (!writes_ || !changes || step.access.change == RowChange::remove) continue;
+      if (!writes_ || skips_buffers_ || !changes || step.access.change == RowChange::remove) continue;
       if (step.access.changed_index < 0 && has_room(heap, page)) continue;
       for (const BTree& each : table.indexes()) descend(each, row_key, true);
     }
@@ -153,18 +155,19 @@ class Replay {
 
   void descend(const BTree& index, std::int64_t key, bool dirties) {
     // The levels above the lowest inner one are few pages, and the run reads them at once.
-    if (index.leaves().pages() > 1) apply({index.parent_of(key), false});
+    if (index.leaves().pages() > 1 && !skips_buffers_) touch(index.parent_of(key), false);
     touch(index.leaf_of(key), dirties);
   }
 
   // Touches wait in a short pipeline while their table entries are fetched.
   void touch(PageId page, bool dirties) {
-    pool_.prefetch(page);
+    if (skips_buffers_) {cache_.lists().prefetch_for_read(page);} else {pool_.prefetch(page);}
     apply(std::exchange(pipeline_[touches_++ % pipeline_.size()], {page, dirties && writes_}));
   }
 
   void apply(const Touch& touch) {
     if (touch.page == 0) return;
+ if (skips_buffers_) return read_from_kernel(touch.page);
     Buffer* buffer = pool_.find(touch.page);
     if (buffer == nullptr) {
       buffer = &pool_.install(touch.page);
@@ -181,9 +184,9 @@ class Replay {
   }
 
   void read_from_kernel(PageId page) {
-    const int requests = cache_.read_instantly(open_files_, page);
-    tally_.device_reads += requests;
-    pages_taken_in_ += requests;
+    const PageCache::Fetched fetched = cache_.read_instantly(open_files_, page);
+    tally_.device_reads += fetched.requests;
+    pages_taken_in_ += fetched.pages;
   }
 
   Host& host_;
@@ -191,6 +194,7 @@ class Replay {
   PageCache& cache_;
   const Mix& mix_;
   bool writes_;
+ bool skips_buffers_ = false;
   Random random_;
   OpenFiles open_files_;
   std::array<Touch, 16> pipeline_{};

@@ -28,24 +28,27 @@ Clients::Clients(Host& host, const WorkloadOptions& options, Arrivals& arrivals,
   }
 }
 
-/// Choosing all keys first lets the simulator fetch their pages' entries in parallel.
-void Clients::plan_transaction(Client& self) {
-  self.type = mix_.draw(self.random);
-  const std::vector<Step>& steps = mix_.types()[self.type].steps;
-  self.keys.resize(steps.size());
+/// Choosing keys a transaction early hides the simulator's own cache misses on their pages.
+void Clients::plan_ahead(Client& self) {
+ std::swap(self.plan, self.next_plan);
+ Plan& plan = self.next_plan;
+  plan.type = mix_.draw(self.random);
+  const std::vector<Step>& steps = mix_.types()[plan.type].steps;
+  plan.keys.resize(steps.size());
   for (std::size_t index = 0; index < steps.size(); ++index) {
     const Step& step = steps[index];
     const OperationKind kind = step.operation.kind;
     if (step.table == nullptr || step.key_from >= 0 || kind == OperationKind::insert) continue;
-    self.keys[index] = step.draw_key(self.random, step.one_range() ? step.operation.rows : 1);
-    step.table->prefetch(step.access, self.keys[index]);
+    plan.keys[index] = step.draw_key(self.random, step.one_range() ? step.operation.rows : 1);
+    step.table->prefetch(step.access, plan.keys[index]);
   }
 }
 
 Task<> Clients::run(Client& self) {
+ plan_ahead(self);
   while (left_to_start_ > 0) {
     --left_to_start_;
-    plan_transaction(self);
+    plan_ahead(self);
     Time start = self.now();
     if (arrivals_.open_loop() || options_.think_time > Duration{})
       start = co_await wait_for_turn(self);
@@ -56,7 +59,7 @@ Task<> Clients::run(Client& self) {
       ++log_.deadlocks;
       continue;
     }
-    log_.by_type[self.type].record(self.now() - start);
+    log_.by_type[self.plan.type].record(self.now() - start);
     log_.recent.record(self.now() - start);
     log_.backlog_seconds += to_seconds(backlog);
     ++log_.committed;
@@ -86,7 +89,7 @@ Task<> Clients::wait_for_client(Client& self, Duration client_cpu, Duration dela
 
 Task<bool> Clients::run_transaction(Client& self) {
   Transactions& transactions = host_.transactions();
-  const std::vector<Step>& steps = mix_.types()[self.type].steps;
+  const std::vector<Step>& steps = mix_.types()[self.plan.type].steps;
   bool in_block = false;
   for (std::size_t index = 0; index < steps.size(); ++index) {
     const Step& step = steps[index];
@@ -103,8 +106,8 @@ Task<bool> Clients::run_transaction(Client& self) {
       in_block = kind == OperationKind::begin;
     } else if (step.table != nullptr) {
       if (!self.in_transaction) transactions.begin(self);
-      if (step.key_from >= 0) self.keys[index] = self.keys[step.key_from];
-      const bool survived = co_await execute(self, step, self.keys[index]);
+      if (step.key_from >= 0) self.plan.keys[index] = self.plan.keys[step.key_from];
+      const bool survived = co_await execute(self, step, self.plan.keys[index]);
       if (!survived) {
         transactions.abort(self);
         co_return false;

@@ -43,17 +43,21 @@ class Clients {
   void reset_statistics();
 
  private:
-  struct Client : Session {
+  struct Plan {
+ int type = 0; std::vector<std::int64_t> keys;  // By step.
+};
+
+struct Client : Session {
     Client(Cpu& cpu, Random stream) : Session(cpu), random(stream) {}
     ~Client() override { abandon(); }
     Random random;
-    int type = 0;
-    std::vector<std::int64_t> keys;  // By step.
+    Plan plan;
+ Plan next_plan;
     std::vector<std::int64_t> batch;
   };
 
   Task<> run(Client& self);
-  void plan_transaction(Client& self);
+  void plan_ahead(Client& self);
   Task<Time> wait_for_turn(Client& self);
   Task<bool> run_transaction(Client& self);
   Task<> wait_for_client(Client& self, Duration client_cpu, Duration delay);
