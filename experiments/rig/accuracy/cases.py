@@ -17,6 +17,7 @@ FITTED = {
     "cached-tpcb-net3k",
     "update-local-c16",
     "range-net3k",
+    "update-net3k-c1",
     "vacuum-dense-local",
     "vacuum-sparse-local",
     "decode-local",

@@ -52,6 +52,7 @@ BlockDevice::BlockDevice(Cpu& cpu, const DeviceOptions& options, Throttle& insta
       nanoseconds_per_page_{nanoseconds_per_page(options.read_transfer_rate),
                             nanoseconds_per_page(options.write_transfer_rate)},
       max_request_pages_(std::max<int>(1, options.max_request_size.count / kPageSize)),
+      host_threads_(std::max(1, cpu.cores() / 2)),
       writeback_throttle_(options.wbt_latency, options.nr_requests) {
   const double share = 1.0 / options.stripes;
   const RateLimits reads{.iops = options.read_iops, .throughput = options.read_throughput};
@@ -148,11 +149,15 @@ void BlockDevice::issue(Volume& volume, const IoRequest& request, Duration slot_
       start.time = begins;
     }
   }
-  // The host's own work on the request needs a core, and goes on while it waits for tokens.
+  // The host's own work on the request goes on while it waits for tokens.
+  // It is cheaper in a flood, when nothing has to be woken for its submission and completion.
   const CpuCosts& costs = cpu_.costs();
-  const Time prepared = cpu_.run(costs.device_request + request.pages * costs.device_page);
+  flight.cpu_cost = costs.device_request + request.pages * costs.device_page;
+  if (host_threads_.first_free() < now) flight.cpu_cost += 2 * costs.context_switch;
+  const Time prepared = host_threads_.serve(now, scaled(flight.cpu_cost, 1 / costs.speed));
   flight.held_by = start.limit;
-  flight.service = latency + options_.request_overhead + std::max(prepared - start.time, Duration{});
+  flight.service =
+      latency + options_.request_overhead + std::max(prepared - start.time, Duration{});
   cpu_.engine().schedule(flight, start.time + flight.service);
 }
 
@@ -169,7 +174,7 @@ void BlockDevice::complete(InFlight& flight) {
       flight.slot_wait + now - flight.issued - flight.service;
   cause.time[static_cast<int>(DeviceLimit::latency)] += flight.service;
 
-  
+  cpu_.run(flight.cpu_cost);
   writeback_throttle_.completed(now, request, now - flight.issued);
   flight.volume->slots.release();
   idle_flights_.push_back(&flight);

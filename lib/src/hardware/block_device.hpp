@@ -81,6 +81,7 @@ class BlockDevice {
     Time issued{};
     Duration slot_wait{};
     Duration service{};
+ Duration cpu_cost{};
     DeviceLimit held_by = DeviceLimit::latency;
     int operations = 0;
   };
@@ -90,6 +91,7 @@ class BlockDevice {
   void issue(Volume& volume, const IoRequest& request, Duration slot_wait);
   int count_operations(Volume& volume, const IoRequest& request) const;
   Duration draw_latency(const IoRequest& request);
+  
   void complete(InFlight& flight);
 
   Cpu& cpu_;
@@ -100,6 +102,9 @@ class BlockDevice {
   std::array<double, 2> nanoseconds_per_page_;
   int max_request_pages_;
   bool instantaneous_ = false;
+  // A fair scheduler leaves other threads their turn, so a flood of requests gets half of the
+  // cores.
+  Servers host_threads_;
   WritebackThrottle writeback_throttle_;
   std::vector<Volume> volumes_;
   std::deque<InFlight> flights_;

@@ -34,15 +34,13 @@ class Cpu {
     return run_queue_.serve(engine_.now(), time);
   }
 
-  
-
   /// Cancels every thread, as when the host fails.
   void halt();
 
  private:
   friend class Thread;
 
- [[nodiscard]] Duration wakeup_cost() const;
+  [[nodiscard]] Duration wakeup_cost() const;
 
   Engine& engine_;
   int cores_;
@@ -51,7 +49,7 @@ class Cpu {
   LogNormal time_per_cost_;
   Servers run_queue_;
   Duration busy_{};
-  
+
   std::vector<Thread*> threads_;
 };
 

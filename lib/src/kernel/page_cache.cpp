@@ -110,11 +110,15 @@ Task<> PageCache::write(UserThread& thread, PageId page) {
   return throttle_.balance(thread, thread.writer, 1);
 }
 
-PageCache::Fetched PageCache::read_instantly(OpenFiles& open_files, PageId page) { Fetched fetched;
+PageCache::Fetched PageCache::read_instantly(OpenFiles& open_files, PageId page) {
+  Fetched fetched;
   CachedPage* entry = lists_.find(page);
   if (entry == nullptr || (*entry & kReadaheadMark) != 0) {
     ReadWindow window = plan(open_files, page, entry, 1);
-    while (const int pages = add_next_run(window, 0).pages) { ++fetched.requests; fetched.pages += pages; }
+    while (const int pages = add_next_run(window, 0).pages) {
+      ++fetched.requests;
+      fetched.pages += pages;
+    }
     entry = lists_.find(page);
   }
   if (entry != nullptr) lists_.mark_accessed(page, *entry);

@@ -56,8 +56,11 @@ class PageCache : IoListener {
   /// pwrite of one whole page.
   Task<> write(UserThread& thread, PageId page);
 
-  struct Fetched { int requests = 0; int pages = 0; };
- /// Has the effect of a read, at once and without the device, for building a starting state.
+  struct Fetched {
+    int requests = 0;
+    int pages = 0;
+  };
+  /// Has the effect of a read, at once and without the device, for building a starting state.
   Fetched read_instantly(OpenFiles& open_files, PageId page);
 
   PageCacheCounters counters;

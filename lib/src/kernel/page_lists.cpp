@@ -45,7 +45,7 @@ std::uint32_t PageLists::shadow_for(PageId page) const {
 void PageLists::prefetch_for_read(PageId page) const {
   prefetch(page);
   prefetch(page - 1);
- if (evicted_any_) shadows_.prefetch(shadow_index(page));
+  if (evicted_any_) shadows_.prefetch(shadow_index(page));
 }
 
 void PageLists::add(PageId page, CachedPage flags) {
@@ -108,7 +108,7 @@ void PageLists::remove(CachedPage& entry) {
 void PageLists::evict(PageId page, CachedPage& entry) {
   ++age_;
   evicted_any_ = true;
- shadows_[shadow_index(page)] = shadow_for(page);
+  shadows_[shadow_index(page)] = shadow_for(page);
   remove(entry);
 }
 
@@ -122,7 +122,8 @@ void PageLists::make_room() {
 void PageLists::deactivate(std::int64_t scanned) {
   const std::int64_t gibibytes = size() / kPagesPerGibibyte;
   const double ratio = gibibytes > 0 ? std::floor(std::sqrt(10.0 * gibibytes)) : 1;
-  const bool refaulting = age_ - last_refault_age_ < capacity_ / 50 && random_.chance(kPassesThatSeeRefaults);
+  const bool refaulting =
+      age_ - last_refault_age_ < capacity_ / 50 && random_.chance(kPassesThatSeeRefaults);
   if (!refaulting && inactive_size_ * ratio >= active_size_) return;
   deactivation_owed_ += static_cast<double>(scanned * active_size_) / (inactive_size_ + 1);
   for (; deactivation_owed_ >= 1 && !active_.empty(); --deactivation_owed_) {

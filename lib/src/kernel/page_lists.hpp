@@ -86,7 +86,7 @@ class PageLists {
   // When each recently evicted page left, by a clock of evictions and activations.
   LargeArray<std::uint32_t> shadows_;
   bool evicted_any_ = false;
- int shadow_clock_shift_;
+  int shadow_clock_shift_;
   std::int64_t age_ = 0;
   std::int64_t last_refault_age_ = -kMaxBlocks;
 };

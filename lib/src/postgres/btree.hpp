@@ -43,7 +43,7 @@ class BTree {
   [[nodiscard]] PageId inner_page(int level, std::int64_t home) const;
   [[nodiscard]] int inner_levels() const;
   Task<Buffer*> descend_reading(Backend& backend, int level, std::int64_t home, PageId leaf);
- Task<> make_room(Backend& backend, Buffer& leaf, std::int64_t key);
+  Task<> make_room(Backend& backend, Buffer& leaf, std::int64_t key);
   Task<> split(Backend& backend, Buffer& leaf, std::int64_t home);
   Task<> log_new_leaf(Backend& backend, Buffer& leaf, std::int64_t home);
 

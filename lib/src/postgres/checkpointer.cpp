@@ -59,7 +59,10 @@ Task<> Checkpointer::write_buffers(Backend& self) {
   }
   boost::sort::spreadsort::integer_sort(marked_.begin(), marked_.end());
   for (std::size_t done = 0; done < marked_.size(); ++done) {
-    if (done + 8 < marked_.size()) {pool.prefetch_mapping(marked_[done + 8]); context_.cache.lists().prefetch(marked_[done + 8]);}
+    if (done + 8 < marked_.size()) {
+      pool.prefetch_mapping(marked_[done + 8]);
+      context_.cache.lists().prefetch(marked_[done + 8]);
+    }
     if (Buffer* buffer = pool.find(marked_[done]); buffer != nullptr && buffer->checkpoint_needed) {
       ++history_.back().buffers;
       co_await pool.write(self, *buffer);

@@ -56,7 +56,7 @@ std::int64_t Heap::home_block(std::int64_t key) const {
 PageId Heap::page_of(std::int64_t key) const {
   const std::int64_t home = home_block(key);
   if (moved_to_new_pages_ + moved_to_old_pages_ == 0) return fork_.page(home);
- const double moved = fork_.summary->moved_rows_per_page(home);
+  const double moved = fork_.summary->moved_rows_per_page(home);
   if (moved == 0) return fork_.page(home);
   const std::uint64_t hash = scramble(key);
   if (to_unit(hash) * static_cast<double>(std::min(rows_per_page_, key_count_)) >= moved) {

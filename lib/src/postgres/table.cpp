@@ -46,10 +46,10 @@ std::int64_t Table::index_pages() const {
 
 void Table::prefetch(const RowAccess& access, std::int64_t key) {
   if (access.index != RowAccess::kNoIndex) {
- const BTree& index = indexes_[access.index];
- context_.pool.prefetch_mapping(index.parent_of(key));
- context_.pool.prefetch(index.leaf_of(key));
-}
+    const BTree& index = indexes_[access.index];
+    context_.pool.prefetch_mapping(index.parent_of(key));
+    context_.pool.prefetch(index.leaf_of(key));
+  }
   context_.pool.prefetch(heap_.fork().page(heap_.home_block(key)));
 }
 

@@ -36,8 +36,10 @@ class Replay {
                                  : std::max(pool_.size(), memory - pool_.size()));
     for (double share = 0; share < 1;) {
       if (share < 0.5) tally_ = {};
- // Only the latest accesses are still in shared buffers at the end, so the first may pass them by.
- skips_buffers_ = !fits && static_cast<double>(pages_taken_in_ + pool_.size()) < size && share < 0.7;
+      // Only the latest accesses are still in shared buffers at the end, so the first may pass them
+      // by.
+      skips_buffers_ =
+          !fits && static_cast<double>(pages_taken_in_ + pool_.size()) < size && share < 0.7;
       replay_transaction();
       share = std::max(static_cast<double>(fits ? 0 : pages_taken_in_) / (turnovers * size),
                        static_cast<double>(touches_) / (kTouchesPerPage * turnovers * size));
@@ -138,7 +140,8 @@ class Replay {
           in_order || row == 0 ? key + row : random_.below(heap.key_count());
       const PageId page = heap.page_of(row_key);
       touch(page, changes);
-      if (!writes_ || skips_buffers_ || !changes || step.access.change == RowChange::remove) continue;
+      if (!writes_ || skips_buffers_ || !changes || step.access.change == RowChange::remove)
+        continue;
       if (step.access.changed_index < 0 && has_room(heap, page)) continue;
       for (const BTree& each : table.indexes()) descend(each, row_key, true);
     }
@@ -161,13 +164,17 @@ class Replay {
 
   // Touches wait in a short pipeline while their table entries are fetched.
   void touch(PageId page, bool dirties) {
-    if (skips_buffers_) {cache_.lists().prefetch_for_read(page);} else {pool_.prefetch(page);}
+    if (skips_buffers_) {
+      cache_.lists().prefetch_for_read(page);
+    } else {
+      pool_.prefetch(page);
+    }
     apply(std::exchange(pipeline_[touches_++ % pipeline_.size()], {page, dirties && writes_}));
   }
 
   void apply(const Touch& touch) {
     if (touch.page == 0) return;
- if (skips_buffers_) return read_from_kernel(touch.page);
+    if (skips_buffers_) return read_from_kernel(touch.page);
     Buffer* buffer = pool_.find(touch.page);
     if (buffer == nullptr) {
       buffer = &pool_.install(touch.page);
@@ -194,7 +201,7 @@ class Replay {
   PageCache& cache_;
   const Mix& mix_;
   bool writes_;
- bool skips_buffers_ = false;
+  bool skips_buffers_ = false;
   Random random_;
   OpenFiles open_files_;
   std::array<Touch, 16> pipeline_{};

@@ -30,8 +30,8 @@ Clients::Clients(Host& host, const WorkloadOptions& options, Arrivals& arrivals,
 
 /// Choosing keys a transaction early hides the simulator's own cache misses on their pages.
 void Clients::plan_ahead(Client& self) {
- std::swap(self.plan, self.next_plan);
- Plan& plan = self.next_plan;
+  std::swap(self.plan, self.next_plan);
+  Plan& plan = self.next_plan;
   plan.type = mix_.draw(self.random);
   const std::vector<Step>& steps = mix_.types()[plan.type].steps;
   plan.keys.resize(steps.size());
@@ -45,7 +45,7 @@ void Clients::plan_ahead(Client& self) {
 }
 
 Task<> Clients::run(Client& self) {
- plan_ahead(self);
+  plan_ahead(self);
   while (left_to_start_ > 0) {
     --left_to_start_;
     plan_ahead(self);

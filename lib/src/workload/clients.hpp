@@ -44,15 +44,16 @@ class Clients {
 
  private:
   struct Plan {
- int type = 0; std::vector<std::int64_t> keys;  // By step.
-};
+    int type = 0;
+    std::vector<std::int64_t> keys;  // By step.
+  };
 
-struct Client : Session {
+  struct Client : Session {
     Client(Cpu& cpu, Random stream) : Session(cpu), random(stream) {}
     ~Client() override { abandon(); }
     Random random;
     Plan plan;
- Plan next_plan;
+    Plan next_plan;
     std::vector<std::int64_t> batch;
   };
 

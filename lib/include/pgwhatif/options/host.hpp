@@ -14,7 +14,7 @@ struct CpuCosts {
   double jitter = 0.3;  ///< Log-normal sigma of a slice of CPU time; the mean is kept.
 
   Duration context_switch{5'000};  ///< Each wake-up from a wait.
-  Duration idle_wakeup{};  ///< More on a core that was long idle, with cold caches.
+  Duration idle_wakeup{};          ///< More on a core that was long idle, with cold caches.
   Duration statement{18'000};      ///< Protocol, snapshot, executor start and end.
   Duration plan_read{25'000};      ///< Parsing and planning a query, under the simple protocol.
   Duration plan_write{35'000};     ///< The same for a statement that changes rows.

@@ -1,0 +1,86 @@
+// The two caches against known hit ratios, and computed starts against long runs.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "support/scenarios.hpp"
+
+namespace pgwhatif::testing {
+namespace {
+
+// 100,000 pages with no index, so that a transaction is one uniform page access.
+const Overrides kHeapOnly{{"dataset.pgbench_scale", "0"},
+                          {"workload.transactions", "[{name='get', operations=[{kind='lookup'}]}]"},
+                          {"dataset.tables", "[{name='t', rows=6100000, row_width='97B'}]"},
+                          {"storage.data.iops", "0"},
+                          {"storage.data.readahead", "0"},
+                          {"workload.duration", "2s"}};
+
+TEST(Caches, UniformAccessHitsInProportionToSize) {
+  const Result result = run({}, kHeapOnly);
+  EXPECT_NEAR(result.caches.shared_buffers_hit_ratio, 8192 / 100e3, 0.005);
+  // The page cache holds what shared buffers hold too, so the two do not add up.
+  EXPECT_NEAR(result.per_transaction.device_reads, 1 - result.caches.page_cache_bytes / 8192 / 100e3, 0.02);
+}
+
+TEST(Caches, TheClockSweepKeepsAHotSet) {
+  const std::string keys = "workload.transactions[0].operations[0].keys.";
+  const Result result = run({{keys + "distribution", "hot_set"}, {keys + "hot_rows", "0.04"}}, kHeapOnly);
+  EXPECT_NEAR(result.caches.shared_buffers_hit_ratio, 0.9 + 0.1 * (8192 - 4000) / 96e3, 0.005);
+}
+
+TEST(Caches, DataThatFitsIsReadOnlyWhenCold) {
+  const Overrides roomy{{"host.memory", "2GiB"}};
+  EXPECT_EQ(run(roomy, kHeapOnly).per_transaction.device_reads, 0);
+  const Result cold = run({{"host.memory", "2GiB"}, {"start.cache", "cold"}}, kHeapOnly);
+  const auto draws = static_cast<double>(cold.transactions);
+  EXPECT_NEAR(cold.per_transaction.device_reads * draws, 100e3 * -std::expm1(-draws / 100e3), 500);
+  EXPECT_TRUE(warns(cold, "still filling"));
+}
+
+TEST(Caches, ALargeScanLeavesSharedBuffersAlone) {
+  const Overrides scans{{"workload.transactions",
+                         "[{name='get', weight=2000, operations=[{kind='lookup', keys={last=0.05}}]},"
+                         " {name='scan', operations=[{kind='sequential_scan'}]}]"},
+                        {"workload.clients", "2"}, {"workload.duration", "10s"}};
+  const Result result = run(scans, kHeapOnly);
+  EXPECT_GT(result.by_transaction[1].tps, 0);
+  EXPECT_LT(result.by_transaction[0].latency_ms.p90, 0.2);
+}
+
+double tail_tps(const Result& result, std::size_t seconds) {
+  const std::vector<double>& tps = result.timeline.at("tps");
+  return std::accumulate(tps.end() - seconds, tps.end(), 0.0) / seconds;
+}
+
+TEST(Starts, SteadyAndAgedAgreeWithTheTailOfALongRun) {
+  const Overrides tiny{{"dataset.pgbench_scale", "2"}, {"host.memory", "20MiB"}, {"host.backend_memory", "0"},
+                       {"postgres.shared_buffers", "6MB"}, {"postgres.checkpoint_timeout", "30s"},
+                       {"storage.data.iops", "4000"}, {"postgres.autovacuum", "off"}};
+  const Result from_fresh = run({{"start.cache", "cold"}, {"workload.duration", "360s"}}, tiny);
+  const Result computed =
+      run({{"start.cache", "steady"}, {"start.table", "aged"}, {"workload.duration", "60s"}}, tiny);
+  EXPECT_NEAR(computed.tps / tail_tps(from_fresh, 60), 1, 0.03);
+  EXPECT_FALSE(warns(computed, "Transient"));
+}
+
+TEST(Starts, SteadyHasTheDirtyBuffersOfOneCheckpointCycle) {
+  // Shared buffers outlast a cycle here, so the checkpointer writes nearly everything.
+  const Overrides roomy{{"dataset.fillfactor", "90"}, {"host.memory", "1GiB"}, {"postgres.shared_buffers", "512MB"},
+                        {"postgres.checkpoint_timeout", "30s"}, {"storage.data.iops", "1000"}};
+  const Result from_warm = run({{"workload.duration", "600s"}}, roomy);
+  const Result computed = run({{"start.cache", "steady"}, {"workload.duration", "60s"}}, roomy);
+  EXPECT_NEAR(computed.tps / tail_tps(from_warm, 300), 1, 0.03);
+  EXPECT_TRUE(warns(run({}, roomy), "have been written"));
+}
+
+TEST(Starts, PriorUpdatesGiveTheHotShareOfThatAge) {
+  constexpr double kPages = 327'869;
+  const Result result = run({{"start.prior_updates", "327869"}});
+  EXPECT_NEAR(result.tables[0].hot_update_ratio, -std::expm1(-1.0), 0.025);
+  EXPECT_NEAR(result.tables[0].heap_bytes / 8192 - kPages, kPages * -std::expm1(-1.0) / 61, 150);
+}
+
+}  // namespace
+}  // namespace pgwhatif::testing

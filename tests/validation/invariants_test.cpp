@@ -1,0 +1,120 @@
+// What must hold in any run. PGWHATIF_SCENARIOS sets how many random scenarios are tried.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstdlib>
+
+#include "results/metrics.hpp"
+#include "scenario/resolve.hpp"
+#include "simulation/run.hpp"
+#include "validation/random_scenario.hpp"
+
+namespace pgwhatif::testing {
+namespace {
+
+std::uint64_t scenario_count() {
+  const char* given = std::getenv("PGWHATIF_SCENARIOS");
+  return given != nullptr ? std::strtoull(given, nullptr, 10) : 120;
+}
+
+template <class Map>
+double sum_of(const Map& parts) {
+  double sum = 0;
+  for (const auto& part : parts) sum += part.second;
+  return sum;
+}
+
+void expect_time_accounted_for(const Result& result) {
+  const WorkloadOptions& workload = result.scenario.workload;
+  if (result.scenario.measure != Measure::transactions) {
+    EXPECT_TRUE(result.vacuum->finished);
+    EXPECT_NEAR(sum_of(result.mean_backends_by_wait), 1, 1e-6);
+    return;
+  }
+  EXPECT_NEAR(sum_of(result.mean_backends_by_wait), workload.clients, 1e-6);
+  // Transactions cut by the run's two ends are in one sum and not the other, so they must be few.
+  if (result.deadlocks > 0 || result.transactions < 100 * workload.clients ||
+      result.latency_ms.max > 50 * result.elapsed_s) {
+    return;
+  }
+  EXPECT_NEAR(sum_of(result.time_split_ms) / result.latency_ms.mean, 1, 0.1);
+  if (workload.rate == 0 && workload.think_time == Duration{}) {
+    EXPECT_NEAR(result.tps * result.latency_ms.mean / 1000 / workload.clients, 1, 0.1) << "Little's law";
+  }
+}
+
+void expect_within_limits(const Result& result) {
+  const Scenario& scenario = result.scenario;
+  for (const DeviceResult& device : result.devices) {
+    const DeviceOptions& options = device.name == "wal" ? *scenario.storage.wal : scenario.storage.data;
+    // Beyond the rate, a run can spend the bucket, and complete what was in flight when it began.
+    const double seconds = result.elapsed_s + to_seconds(options.bucket_depth);
+    const double in_flight = scenario.start.cache == CacheStart::steady ? options.nr_requests * options.stripes : 0;
+    const auto expect_under = [&](double rate, double limit, double each) {
+      if (limit == 0) return;
+      EXPECT_LE(rate * result.elapsed_s, (limit * seconds + in_flight * each) * (1 + 1e-9));
+    };
+    expect_under(device.reads.iops + device.writes.iops, options.limits.iops, 1);
+    expect_under(device.writes.iops, options.write_iops, 1);
+    expect_under(device.reads.bytes_per_s + device.writes.bytes_per_s, options.limits.throughput.bytes_per_second,
+                 static_cast<double>(options.max_request_size.count));
+  }
+  if (result.scenario.measure == Measure::transactions) {
+    EXPECT_GE(result.latency_ms.p99, result.latency_ms.p50);
+  }
+}
+
+TEST(Invariants, HoldOverRandomScenarios) {
+  for (std::uint64_t seed = 1; seed <= scenario_count(); ++seed) {
+    SCOPED_TRACE(seed);
+    const Scenario scenario = random_scenario(seed);
+    const Result result = simulate(scenario);
+    for (const auto& [name, value] : metrics(result)) {
+      EXPECT_TRUE(std::isfinite(value) && (value >= 0 || name.ends_with("start_s"))) << name << " is " << value;
+    }
+    expect_time_accounted_for(result);
+    expect_within_limits(result);
+    if (seed % 8 == 0) {
+      EXPECT_EQ(to_json(simulate(scenario)), to_json(result));
+    }
+  }
+}
+
+TEST(Invariants, NoCommitReturnsBeforeItsWalIsOnTheDevice) {
+  std::int64_t commits = 0;
+  for (std::uint64_t seed = 1; seed <= scenario_count() / 2; ++seed) {
+    SCOPED_TRACE(seed);
+    Scenario scenario = resolve(random_scenario(seed));
+    scenario.postgres.synchronous_commit = SynchronousCommit::on;
+    scenario.start.cache = CacheStart::cold;
+    const RunControl control;
+    sim::Run run(scenario, control);
+    const sim::Lsn start = run.host.wal().inserted();
+    const sim::DeviceCounters& device = run.host.machine().wal_device().counters;
+    std::int64_t early = 0;
+    run.host.transactions().on_acknowledged = [&](sim::Lsn lsn) {
+      ++commits;
+      if (lsn > run.host.wal().flushed() || lsn - start > device.of(sim::IoCause::wal_write).bytes) ++early;
+    };
+    run.prepare();
+    run.measure();
+    EXPECT_EQ(early, 0);
+  }
+  EXPECT_GT(commits, 1000);
+}
+
+// A process that waits for something that never comes would leave the batch unfinished.
+TEST(Invariants, ABatchAlwaysFinishes) {
+  for (std::uint64_t seed = 1; seed <= scenario_count() / 2; ++seed) {
+    SCOPED_TRACE(seed);
+    Scenario scenario = random_scenario(seed);
+    scenario.measure = Measure::transactions;
+    scenario.workload.total_transactions = 20;
+    for (TableOptions& table : scenario.dataset.tables) table.rows = std::min<std::int64_t>(table.rows, 5000);
+    const Result result = simulate(scenario);
+    EXPECT_EQ(result.transactions + result.deadlocks, 20);
+  }
+}
+
+}  // namespace
+}  // namespace pgwhatif::testing

@@ -1,0 +1,149 @@
+#include "validation/random_scenario.hpp"
+
+#include <initializer_list>
+
+#include "core/random.hpp"
+#include "core/time.hpp"
+
+namespace pgwhatif::testing {
+namespace {
+
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : random_(seed) {}
+
+  template <class T>
+  T among(std::initializer_list<T> choices) {
+    return choices.begin()[random_.below(std::ssize(choices))];
+  }
+  template <class Enum>
+  Enum up_to(Enum last) {
+    return static_cast<Enum>(random_.below(static_cast<int>(last) + 1));
+  }
+  bool sometimes() { return random_.chance(0.3); }
+
+ private:
+  Random random_;
+};
+
+DeviceOptions random_device(Dice& dice) {
+  DeviceOptions device;
+  device.limits.iops = dice.among({0.0, 1.0, 300.0, 3000.0, 20000.0});
+  device.limits.throughput = mebibytes_per_second(dice.among({0.0, 0.0, 1.0, 125.0}));
+  device.write_iops = dice.among({0.0, 0.0, 500.0});
+  device.bucket_depth = dice.among<Duration>({0s, 100ms});
+  device.stripes = dice.among({1, 1, 4});
+  device.read_latency.median = dice.among<Duration>({0s, 100us, 1ms, 20ms});
+  device.write_latency.median = dice.among<Duration>({0s, 50us, 1ms, 10ms});
+  device.latency_sigma = dice.among({0.0, 0.25, 1.5});
+  device.flush_latency = dice.among<Duration>({0s, 0s, 2ms});
+  device.parallelism = dice.among({0, 0, 1, 8});
+  device.nr_requests = dice.among({4, 128});
+  device.wbt_latency = dice.among<Duration>({0s, 2ms});
+  device.readahead = kibibytes(dice.among({0, 128, 4096}));
+  return device;
+}
+
+PostgresOptions random_postgres(Dice& dice) {
+  PostgresOptions postgres;
+  postgres.version = dice.among({15, 16, 17, 18, 18});
+  postgres.max_connections = 300;
+  postgres.shared_buffers = kibibytes(dice.among({128, 1024, 8192}));
+  postgres.data_checksums = !dice.sometimes();
+  postgres.io_method = dice.up_to(IoMethod::io_uring);
+  postgres.backend_flush_after = kibibytes(dice.among({0, 0, 64}));
+  postgres.synchronous_commit = dice.sometimes() ? SynchronousCommit::off : SynchronousCommit::on;
+  postgres.full_page_writes = !dice.sometimes();
+  postgres.wal_compression = dice.up_to(WalCompression::zstd);
+  postgres.wal_init_zero = !dice.sometimes();
+  postgres.wal_segment_size = mebibytes(1);
+  postgres.min_wal_size = mebibytes(2);
+  postgres.max_wal_size = mebibytes(dice.among({2, 8, 1024}));
+  postgres.commit_delay = dice.among<Duration>({0s, 0s, 1ms});
+  postgres.maintenance_work_mem = mebibytes(dice.among({1, 64}));
+  postgres.vacuum_buffer_usage_limit = kibibytes(dice.among({0, 128, 2048}));
+  postgres.autovacuum_naptime = 1s;
+  postgres.autovacuum_vacuum_scale_factor = dice.among({0.0, 0.2});
+  postgres.logical_decoding_work_mem = kibibytes(64);
+  return postgres;
+}
+
+TableOptions random_table(Dice& dice, const std::string& name) {
+  TableOptions table{.name = name,
+                     .rows = dice.among({0, 1, 100, 5000, 200'000}),
+                     .row_width{dice.among({1, 100, 1900})},
+                     .fillfactor = dice.among({10, 90, 100})};
+  for (int index = dice.among({0, 1, 1, 3}); index > 0; --index) {
+    table.indexes.push_back({.name = name + std::to_string(index),
+                             .key_width{dice.among({4, 16, 1500})},
+                             .fillfactor = dice.among({10, 90, 100}),
+                             .order = dice.up_to(IndexOrder::random)});
+  }
+  return table;
+}
+
+Operation random_operation(Dice& dice, const TableOptions& table) {
+  Operation operation{.kind = dice.up_to(OperationKind::delete_),
+                      .table = table.name,
+                      .rows = dice.among({1, 1, 5, 200}),
+                      .keys = {.distribution = dice.up_to(KeyDistribution::recent), .permuted = dice.sometimes()},
+                      .adjacent = dice.sometimes(),
+                      .same_key = dice.sometimes()};
+  if (operation.kind == OperationKind::upsert) operation.new_share = dice.among({0.0, 0.5, 1.0});
+  if (operation.kind == OperationKind::update && !table.indexes.empty() && dice.sometimes()) {
+    operation.changes_index = table.indexes.back().name;
+  }
+  return operation;
+}
+
+WorkloadOptions random_workload(Dice& dice, const std::vector<TableOptions>& tables) {
+  WorkloadOptions workload{.clients = dice.among({1, 2, 16, 200}),
+                           .protocol = dice.up_to(Protocol::prepared),
+                           .round_trip = dice.among<Duration>({0s, 200us}),
+                           .think_time = dice.among<Duration>({0s, 0s, 5ms}),
+                           .duration = 2500ms,
+                           .rate = dice.among({0.0, 0.0, 50.0, 5000.0})};
+  for (int type = dice.among({1, 2}); type > 0; --type) {
+    TransactionOptions& transaction = workload.transactions.emplace_back();
+    transaction.name = "type" + std::to_string(type);
+    transaction.autocommit = dice.sometimes();
+    for (int step = dice.among({1, 1, 3}); step > 0; --step) {
+      transaction.operations.push_back(random_operation(dice, tables[dice.among({0, 1})]));
+    }
+  }
+  return workload;
+}
+
+}  // namespace
+
+Scenario random_scenario(std::uint64_t seed) {
+  Dice dice(seed);
+  Scenario scenario{.seed = seed};
+  scenario.host.vcpus = dice.among({1, 2});
+  scenario.host.memory = mebibytes(dice.among({16, 64}));
+  scenario.host.backend_memory = kibibytes(16);
+  scenario.host.cpu.speed = 0.1;  // Bounds the work in a simulated second.
+  scenario.host.kernel.dirty_expire = dice.among<Duration>({1s, 30s});
+  scenario.host.kernel.dirty_writeback = 1s;
+  scenario.storage.data = random_device(dice);
+  if (dice.sometimes()) scenario.storage.wal = random_device(dice);
+  scenario.postgres = random_postgres(dice);
+  scenario.dataset = {.frozen = !dice.sometimes(), .tables = {random_table(dice, "a"), random_table(dice, "b")}};
+  scenario.workload = random_workload(dice, scenario.dataset.tables);
+  scenario.start.cache = dice.up_to(CacheStart::steady);
+  scenario.start.table = dice.up_to(TableStart::aged);
+  scenario.start.wal_size = mebibytes(dice.among({0, 64}));
+  if (dice.sometimes()) {
+    scenario.decode.enabled = true;
+    scenario.postgres.wal_level = WalLevel::logical;
+  }
+  const std::int64_t rows = scenario.dataset.tables[0].rows;
+  if (rows > 0 && rows <= 5000 && dice.sometimes()) {
+    scenario.measure = Measure::vacuum;
+    scenario.vacuum = {.table = "a", .freeze = dice.sometimes()};
+    scenario.start.dead_rows = {.table = "a", .cause = dice.up_to(DeadRowCause::delete_), .count = rows};
+  }
+  return scenario;
+}
+
+}  // namespace pgwhatif::testing
