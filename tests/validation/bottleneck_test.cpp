@@ -10,25 +10,32 @@ namespace pgwhatif::testing {
 namespace {
 
 // By key, the factor that relaxes each limit.
-const std::map<std::string, double> kRelaxations{
-    {"storage.data.iops", 2},           {"storage.data.throughput", 2},      {"storage.data.read_latency", 0.5},
-    {"storage.data.write_latency", 0.5}, {"host.vcpus", 2},                   {"workload.round_trip", 0.5},
-    {"host.network_storage.iops", 2}};
+const std::map<std::string, double> kRelaxations{{"storage.data.iops", 2},
+                                                 {"storage.data.throughput", 2},
+                                                 {"storage.data.read_latency", 0.5},
+                                                 {"storage.data.write_latency", 0.5},
+                                                 {"host.vcpus", 2},
+                                                 {"workload.round_trip", 0.5},
+                                                 {"host.network_storage.iops", 2}};
 
 TEST(Bottleneck, RelaxingTheNamedLimitHelpsMost) {
-  const Overrides roomy{{"storage.data.iops", "50000"}, {"storage.data.throughput", "1000MiB/s"},
-                        {"storage.data.network_attached", "true"}, {"host.network_storage.iops", "80000"},
-                        {"workload.round_trip", "20us"}, {"workload.duration", "2s"}};
-  const std::vector<Overrides> scenarios{
-      {{"storage.data.iops", "1500"}},
-      {{"storage.data.throughput", "15MiB/s"}},
-      {{"storage.data.read_latency", "8ms"}},
-      {{"storage.data.write_latency", "8ms"}},
-      {{"host.vcpus", "1"}, {"host.cpu.speed", "0.2"}},
-      {{"workload.round_trip", "10ms"}},
-      {{"host.network_storage.iops", "1500"}},
-      {{"storage.data.iops", "4000"}, {"storage.data.read_latency", "3ms"}, {"workload.mix", "select-only"},
-       {"workload.clients", "8"}}};
+  const Overrides roomy{{"storage.data.iops", "50000"},
+                        {"storage.data.throughput", "1000MiB/s"},
+                        {"storage.data.network_attached", "true"},
+                        {"host.network_storage.iops", "80000"},
+                        {"workload.round_trip", "20us"},
+                        {"workload.duration", "2s"}};
+  const std::vector<Overrides> scenarios{{{"storage.data.iops", "1500"}},
+                                         {{"storage.data.throughput", "15MiB/s"}},
+                                         {{"storage.data.read_latency", "8ms"}},
+                                         {{"storage.data.write_latency", "8ms"}},
+                                         {{"host.vcpus", "1"}, {"host.cpu.speed", "0.2"}},
+                                         {{"workload.round_trip", "10ms"}},
+                                         {{"host.network_storage.iops", "1500"}},
+                                         {{"storage.data.iops", "4000"},
+                                          {"storage.data.read_latency", "3ms"},
+                                          {"workload.mix", "select-only"},
+                                          {"workload.clients", "8"}}};
   std::set<std::string> named;
   for (const Overrides& changes : scenarios) {
     const Scenario scenario = small(changes, roomy);
@@ -37,7 +44,7 @@ TEST(Bottleneck, RelaxingTheNamedLimitHelpsMost) {
     std::pair<double, std::string> best;
     for (const auto& [other, factor] : kRelaxations) {
       Scenario relaxed = scenario;
-      schema::set_number(relaxed, other, schema::get_number(scenario, other) * factor);
+      schema::set_number(relaxed, other, *schema::get_number(scenario, other) * factor);
       best = std::max(best, {simulate(relaxed).tps, other});
     }
     EXPECT_EQ(best.second, key) << changes.front().first;

@@ -21,12 +21,14 @@ TEST(Caches, UniformAccessHitsInProportionToSize) {
   const Result result = run({}, kHeapOnly);
   EXPECT_NEAR(result.caches.shared_buffers_hit_ratio, 8192 / 100e3, 0.005);
   // The page cache holds what shared buffers hold too, so the two do not add up.
-  EXPECT_NEAR(result.per_transaction.device_reads, 1 - result.caches.page_cache_bytes / 8192 / 100e3, 0.02);
+  EXPECT_NEAR(result.per_transaction.device_reads,
+              1 - result.caches.page_cache_bytes / 8192 / 100e3, 0.02);
 }
 
 TEST(Caches, TheClockSweepKeepsAHotSet) {
   const std::string keys = "workload.transactions[0].operations[0].keys.";
-  const Result result = run({{keys + "distribution", "hot_set"}, {keys + "hot_rows", "0.04"}}, kHeapOnly);
+  const Result result =
+      run({{keys + "distribution", "hot_set"}, {keys + "hot_rows", "0.04"}}, kHeapOnly);
   EXPECT_NEAR(result.caches.shared_buffers_hit_ratio, 0.9 + 0.1 * (8192 - 4000) / 96e3, 0.005);
 }
 
@@ -40,10 +42,12 @@ TEST(Caches, DataThatFitsIsReadOnlyWhenCold) {
 }
 
 TEST(Caches, ALargeScanLeavesSharedBuffersAlone) {
-  const Overrides scans{{"workload.transactions",
-                         "[{name='get', weight=2000, operations=[{kind='lookup', keys={last=0.05}}]},"
-                         " {name='scan', operations=[{kind='sequential_scan'}]}]"},
-                        {"workload.clients", "2"}, {"workload.duration", "10s"}};
+  const Overrides scans{
+      {"workload.transactions",
+       "[{name='get', weight=2000, operations=[{kind='lookup', keys={last=0.05}}]},"
+       " {name='scan', operations=[{kind='sequential_scan'}]}]"},
+      {"workload.clients", "2"},
+      {"workload.duration", "10s"}};
   const Result result = run(scans, kHeapOnly);
   EXPECT_GT(result.by_transaction[1].tps, 0);
   EXPECT_LT(result.by_transaction[0].latency_ms.p90, 0.2);
@@ -55,9 +59,10 @@ double tail_tps(const Result& result, std::size_t seconds) {
 }
 
 TEST(Starts, SteadyAndAgedAgreeWithTheTailOfALongRun) {
-  const Overrides tiny{{"dataset.pgbench_scale", "2"}, {"host.memory", "20MiB"}, {"host.backend_memory", "0"},
-                       {"postgres.shared_buffers", "6MB"}, {"postgres.checkpoint_timeout", "30s"},
-                       {"storage.data.iops", "4000"}, {"postgres.autovacuum", "off"}};
+  const Overrides tiny{{"dataset.pgbench_scale", "2"},         {"host.memory", "20MiB"},
+                       {"host.backend_memory", "0"},           {"postgres.shared_buffers", "6MB"},
+                       {"postgres.checkpoint_timeout", "30s"}, {"storage.data.iops", "4000"},
+                       {"postgres.autovacuum", "off"}};
   const Result from_fresh = run({{"start.cache", "cold"}, {"workload.duration", "360s"}}, tiny);
   const Result computed =
       run({{"start.cache", "steady"}, {"start.table", "aged"}, {"workload.duration", "60s"}}, tiny);
@@ -67,8 +72,11 @@ TEST(Starts, SteadyAndAgedAgreeWithTheTailOfALongRun) {
 
 TEST(Starts, SteadyHasTheDirtyBuffersOfOneCheckpointCycle) {
   // Shared buffers outlast a cycle here, so the checkpointer writes nearly everything.
-  const Overrides roomy{{"dataset.fillfactor", "90"}, {"host.memory", "1GiB"}, {"postgres.shared_buffers", "512MB"},
-                        {"postgres.checkpoint_timeout", "30s"}, {"storage.data.iops", "1000"}};
+  const Overrides roomy{{"dataset.fillfactor", "90"},
+                        {"host.memory", "1GiB"},
+                        {"postgres.shared_buffers", "512MB"},
+                        {"postgres.checkpoint_timeout", "30s"},
+                        {"storage.data.iops", "1000"}};
   const Result from_warm = run({{"workload.duration", "600s"}}, roomy);
   const Result computed = run({{"start.cache", "steady"}, {"workload.duration", "60s"}}, roomy);
   EXPECT_NEAR(computed.tps / tail_tps(from_warm, 300), 1, 0.03);

@@ -39,24 +39,28 @@ void expect_time_accounted_for(const Result& result) {
   }
   EXPECT_NEAR(sum_of(result.time_split_ms) / result.latency_ms.mean, 1, 0.1);
   if (workload.rate == 0 && workload.think_time == Duration{}) {
-    EXPECT_NEAR(result.tps * result.latency_ms.mean / 1000 / workload.clients, 1, 0.1) << "Little's law";
+    EXPECT_NEAR(result.tps * result.latency_ms.mean / 1000 / workload.clients, 1, 0.1)
+        << "Little's law";
   }
 }
 
 void expect_within_limits(const Result& result) {
   const Scenario& scenario = result.scenario;
   for (const DeviceResult& device : result.devices) {
-    const DeviceOptions& options = device.name == "wal" ? *scenario.storage.wal : scenario.storage.data;
+    const DeviceOptions& options =
+        device.name == "wal" ? *scenario.storage.wal : scenario.storage.data;
     // Beyond the rate, a run can spend the bucket, and complete what was in flight when it began.
     const double seconds = result.elapsed_s + to_seconds(options.bucket_depth);
-    const double in_flight = scenario.start.cache == CacheStart::steady ? options.nr_requests * options.stripes : 0;
+    const double in_flight =
+        scenario.start.cache == CacheStart::steady ? options.nr_requests * options.stripes : 0;
     const auto expect_under = [&](double rate, double limit, double each) {
       if (limit == 0) return;
       EXPECT_LE(rate * result.elapsed_s, (limit * seconds + in_flight * each) * (1 + 1e-9));
     };
     expect_under(device.reads.iops + device.writes.iops, options.limits.iops, 1);
     expect_under(device.writes.iops, options.write_iops, 1);
-    expect_under(device.reads.bytes_per_s + device.writes.bytes_per_s, options.limits.throughput.bytes_per_second,
+    expect_under(device.reads.bytes_per_s + device.writes.bytes_per_s,
+                 options.limits.throughput.bytes_per_second,
                  static_cast<double>(options.max_request_size.count));
   }
   if (result.scenario.measure == Measure::transactions) {
@@ -70,7 +74,8 @@ TEST(Invariants, HoldOverRandomScenarios) {
     const Scenario scenario = random_scenario(seed);
     const Result result = simulate(scenario);
     for (const auto& [name, value] : metrics(result)) {
-      EXPECT_TRUE(std::isfinite(value) && (value >= 0 || name.ends_with("start_s"))) << name << " is " << value;
+      EXPECT_TRUE(std::isfinite(value) && (value >= 0 || name.ends_with("start_s")))
+          << name << " is " << value;
     }
     expect_time_accounted_for(result);
     expect_within_limits(result);
@@ -94,7 +99,8 @@ TEST(Invariants, NoCommitReturnsBeforeItsWalIsOnTheDevice) {
     std::int64_t early = 0;
     run.host.transactions().on_acknowledged = [&](sim::Lsn lsn) {
       ++commits;
-      if (lsn > run.host.wal().flushed() || lsn - start > device.of(sim::IoCause::wal_write).bytes) ++early;
+      if (lsn > run.host.wal().flushed() || lsn - start > device.of(sim::IoCause::wal_write).bytes)
+        ++early;
     };
     run.prepare();
     run.measure();
@@ -110,7 +116,8 @@ TEST(Invariants, ABatchAlwaysFinishes) {
     Scenario scenario = random_scenario(seed);
     scenario.measure = Measure::transactions;
     scenario.workload.total_transactions = 20;
-    for (TableOptions& table : scenario.dataset.tables) table.rows = std::min<std::int64_t>(table.rows, 5000);
+    for (TableOptions& table : scenario.dataset.tables)
+      table.rows = std::min<std::int64_t>(table.rows, 5000);
     const Result result = simulate(scenario);
     EXPECT_EQ(result.transactions + result.deadlocks, 20);
   }

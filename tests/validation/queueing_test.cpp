@@ -14,7 +14,8 @@ namespace {
 double erlang_response(int servers, double load) {
   const double offered = servers * load;
   double blocking = 1;
-  for (int count = 1; count <= servers; ++count) blocking = offered * blocking / (count + offered * blocking);
+  for (int count = 1; count <= servers; ++count)
+    blocking = offered * blocking / (count + offered * blocking);
   const double waits = blocking / (1 - load * (1 - blocking));
   return 1 + waits / (servers - offered);
 }
@@ -79,7 +80,8 @@ TEST(Queueing, ATokenBucketWithoutDepthIsMD1) {
   EXPECT_NEAR(to_milliseconds(reads.total_time()) / reads.requests, 1 + 0.7 / (2 * 0.3), 0.07);
 }
 
-// Cores and a device with one server each, and a delay. Service is exponential, as the analysis needs.
+// Cores and a device with one server each, and a delay. Service is exponential, as the analysis
+// needs.
 TEST(Queueing, AClosedNetworkFollowsMeanValueAnalysis) {
   constexpr int kCustomers = 6;
   const std::vector<double> demands_ms{1.0, 1.5};
@@ -95,9 +97,11 @@ TEST(Queueing, AClosedNetworkFollowsMeanValueAnalysis) {
 
   LatencyDistribution exponential;
   for (const double percent : {1.0, 5.0, 15.0, 30.0, 50.0, 70.0, 85.0, 95.0, 99.0, 99.9}) {
-    exponential.percentiles.push_back({percent, scaled(1ms, -demands_ms[1] * std::log1p(-percent / 100))});
+    exponential.percentiles.push_back(
+        {percent, scaled(1ms, -demands_ms[1] * std::log1p(-percent / 100))});
   }
-  testing::Bench bench({.read_latency = exponential, .parallelism = 1}, {.vcpus = 1, .cpu = {.jitter = 0}});
+  testing::Bench bench({.read_latency = exponential, .parallelism = 1},
+                       {.vcpus = 1, .cpu = {.jitter = 0}});
   Random random(2);
   bench.spawn(
       [&](UserThread& self) -> Task<> {

@@ -83,12 +83,13 @@ TableOptions random_table(Dice& dice, const std::string& name) {
 }
 
 Operation random_operation(Dice& dice, const TableOptions& table) {
-  Operation operation{.kind = dice.up_to(OperationKind::delete_),
-                      .table = table.name,
-                      .rows = dice.among({1, 1, 5, 200}),
-                      .keys = {.distribution = dice.up_to(KeyDistribution::recent), .permuted = dice.sometimes()},
-                      .adjacent = dice.sometimes(),
-                      .same_key = dice.sometimes()};
+  Operation operation{
+      .kind = dice.up_to(OperationKind::delete_),
+      .table = table.name,
+      .rows = dice.among({1, 1, 5, 200}),
+      .keys = {.distribution = dice.up_to(KeyDistribution::recent), .permuted = dice.sometimes()},
+      .adjacent = dice.sometimes(),
+      .same_key = dice.sometimes()};
   if (operation.kind == OperationKind::upsert) operation.new_share = dice.among({0.0, 0.5, 1.0});
   if (operation.kind == OperationKind::update && !table.indexes.empty() && dice.sometimes()) {
     operation.changes_index = table.indexes.back().name;
@@ -128,7 +129,8 @@ Scenario random_scenario(std::uint64_t seed) {
   scenario.storage.data = random_device(dice);
   if (dice.sometimes()) scenario.storage.wal = random_device(dice);
   scenario.postgres = random_postgres(dice);
-  scenario.dataset = {.frozen = !dice.sometimes(), .tables = {random_table(dice, "a"), random_table(dice, "b")}};
+  scenario.dataset = {.frozen = !dice.sometimes(),
+                      .tables = {random_table(dice, "a"), random_table(dice, "b")}};
   scenario.workload = random_workload(dice, scenario.dataset.tables);
   scenario.start.cache = dice.up_to(CacheStart::steady);
   scenario.start.table = dice.up_to(TableStart::aged);
@@ -141,7 +143,8 @@ Scenario random_scenario(std::uint64_t seed) {
   if (rows > 0 && rows <= 5000 && dice.sometimes()) {
     scenario.measure = Measure::vacuum;
     scenario.vacuum = {.table = "a", .freeze = dice.sometimes()};
-    scenario.start.dead_rows = {.table = "a", .cause = dice.up_to(DeadRowCause::delete_), .count = rows};
+    scenario.start.dead_rows = {
+        .table = "a", .cause = dice.up_to(DeadRowCause::delete_), .count = rows};
   }
   return scenario;
 }

@@ -81,7 +81,7 @@ class BlockDevice {
     Time issued{};
     Duration slot_wait{};
     Duration service{};
- Duration cpu_cost{};
+    Duration cpu_cost{};
     DeviceLimit held_by = DeviceLimit::latency;
     int operations = 0;
   };
@@ -91,7 +91,7 @@ class BlockDevice {
   void issue(Volume& volume, const IoRequest& request, Duration slot_wait);
   int count_operations(Volume& volume, const IoRequest& request) const;
   Duration draw_latency(const IoRequest& request);
-  
+
   void complete(InFlight& flight);
 
   Cpu& cpu_;

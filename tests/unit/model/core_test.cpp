@@ -55,7 +55,8 @@ TEST(IndexTable, AgreesWithAMapUnderRandomChanges) {
 Histogram sample(const LogNormal& distribution) {
   Histogram histogram;
   Random random(1);
-  for (int draw = 0; draw < 200'000; ++draw) histogram.record(from_nanoseconds(distribution(random)));
+  for (int draw = 0; draw < 200'000; ++draw)
+    histogram.record(from_nanoseconds(distribution(random)));
   return histogram;
 }
 

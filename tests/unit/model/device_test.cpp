@@ -15,7 +15,8 @@ DeviceOptions constant(Duration latency) {
 void repeat(Bench& bench, IoCause cause, int pages, int copies, bool adjacent = false) {
   bench.spawn(
       [&bench, cause, pages, adjacent](UserThread& self) -> Task<> {
-        for (IoRequest request{.pages = pages, .cause = cause};; request.first += adjacent ? pages : 997) {
+        for (IoRequest request{.pages = pages, .cause = cause};;
+             request.first += adjacent ? pages : 997) {
           co_await bench.device().transfer(self, request);
         }
       },
@@ -28,7 +29,8 @@ TEST(Device, ReadsAndWritesShareOneLimitOrHaveTheirOwn) {
   DeviceOptions separate = constant(100us);
   separate.read_iops = 1000;
   separate.write_iops = 300;
-  for (const auto& [options, reads, writes] : {std::tuple(shared, 500, 500), {separate, 1000, 300}}) {
+  for (const auto& [options, reads, writes] :
+       {std::tuple(shared, 500, 500), {separate, 1000, 300}}) {
     Bench bench(options);
     repeat(bench, IoCause::data_read, 1, 8);
     repeat(bench, IoCause::writeback, 1, 8);

@@ -6,8 +6,11 @@ namespace pgwhatif::testing {
 namespace {
 
 // 16,394 heap pages and 2,733 leaves.
-const Overrides kVacuum{{"measure", "vacuum"}, {"start.cache", "cold"}, {"dataset.pgbench_scale", "10"},
-                        {"start.dead_rows.cause", "delete"}, {"start.dead_rows.count", "122000"}};
+const Overrides kVacuum{{"measure", "vacuum"},
+                        {"start.cache", "cold"},
+                        {"dataset.pgbench_scale", "10"},
+                        {"start.dead_rows.cause", "delete"},
+                        {"start.dead_rows.count", "122000"}};
 
 VacuumResult vacuum(const Overrides& changes = {}) { return run(changes, kVacuum).vacuum.value(); }
 
@@ -20,7 +23,8 @@ TEST(Vacuum, SkipsVisiblePagesButReadsTheWholeIndex) {
 }
 
 TEST(Vacuum, ReadsThroughShortVisibleRuns) {
-  const VacuumResult result = vacuum({{"start.dead_rows.count", "1000"}, {"start.dead_rows.stride", "1000"}});
+  const VacuumResult result =
+      vacuum({{"start.dead_rows.count", "1000"}, {"start.dead_rows.stride", "1000"}});
   EXPECT_EQ(result.pages_scanned, 16'394);
 }
 
@@ -29,9 +33,12 @@ TEST(Vacuum, BypassesTheIndexForFewPages) {
 }
 
 TEST(Vacuum, RepeatsIndexPassesWhenMemoryIsShort) {
-  const Overrides short_of_memory{{"postgres.maintenance_work_mem", "1MB"}, {"start.dead_rows.count", "600000"}};
+  const Overrides short_of_memory{{"postgres.maintenance_work_mem", "1MB"},
+                                  {"start.dead_rows.count", "600000"}};
   EXPECT_EQ(vacuum(short_of_memory).index_scans, 1);
-  EXPECT_EQ(simulate(replace(small(short_of_memory, kVacuum), {{"postgres.version", "16"}})).vacuum->index_scans, 4);
+  EXPECT_EQ(simulate(replace(small(short_of_memory, kVacuum), {{"postgres.version", "16"}}))
+                .vacuum->index_scans,
+            4);
 }
 
 TEST(Vacuum, SleepsForItsCost) {
@@ -47,21 +54,24 @@ TEST(Vacuum, FreezingVisitsEveryUnfrozenPage) {
 }
 
 TEST(Vacuum, ReadStreamsHideTheLatencyOfScatteredPages) {
-  const Overrides scattered{{"start.dead_rows.count", "400"}, {"start.dead_rows.stride", "2500"},
-                            {"storage.data.iops", "0"}, {"storage.data.read_latency", "5ms"}};
+  const Overrides scattered{{"start.dead_rows.count", "400"},
+                            {"start.dead_rows.stride", "2500"},
+                            {"storage.data.iops", "0"},
+                            {"storage.data.read_latency", "5ms"}};
   Overrides older = scattered;
   older.emplace_back("postgres.version", "17");
   EXPECT_LT(vacuum(scattered).heap_scan_s * 2, vacuum(older).heap_scan_s);
 }
 
 // Updates that are never HOT, on a table that is cached.
-const Overrides kChurn{{"dataset.pgbench_scale", "2"},
-                       {"workload.transactions[0].operations[0].changes_index", "pgbench_accounts_pkey"},
-                       {"workload.transactions[0].operations[0].rows", "10"},
-                       {"workload.rate", "150"},
-                       {"workload.duration", "90s"},
-                       {"postgres.autovacuum_naptime", "2s"},
-                       {"postgres.autovacuum_vacuum_scale_factor", "0.05"}};
+const Overrides kChurn{
+    {"dataset.pgbench_scale", "2"},
+    {"workload.transactions[0].operations[0].changes_index", "pgbench_accounts_pkey"},
+    {"workload.transactions[0].operations[0].rows", "10"},
+    {"workload.rate", "150"},
+    {"workload.duration", "90s"},
+    {"postgres.autovacuum_naptime", "2s"},
+    {"postgres.autovacuum_vacuum_scale_factor", "0.05"}};
 
 TEST(Autovacuum, BoundsDeadRows) {
   const Result vacuumed = run({}, kChurn);
@@ -72,23 +82,30 @@ TEST(Autovacuum, BoundsDeadRows) {
 }
 
 TEST(Autovacuum, NamesWhatHoldsItBack) {
-  EXPECT_EQ(run({{"postgres.autovacuum_vacuum_cost_delay", "100ms"}}, kChurn).autovacuum->held_back_by, "cost limit");
+  EXPECT_EQ(
+      run({{"postgres.autovacuum_vacuum_cost_delay", "100ms"}}, kChurn).autovacuum->held_back_by,
+      "cost limit");
   const Result held = run({{"workload.old_snapshot", "1h"}}, kChurn);
   EXPECT_EQ(held.autovacuum->held_back_by, "old snapshot");
   EXPECT_GT(held.tables[0].bloat_ratio, 0.35);
 }
 
 TEST(Autovacuum, LetsNewRowsReuseTheSpaceOfDeletedOnes) {
-  const Overrides queue{{"workload.transactions",
-                         "[{name='turn', operations=[{kind='delete', table='pgbench_accounts', rows=10},"
-                         "{kind='insert', table='pgbench_accounts', rows=10}]}]"}};
+  const Overrides queue{
+      {"workload.transactions",
+       "[{name='turn', operations=[{kind='delete', table='pgbench_accounts', rows=10},"
+       "{kind='insert', table='pgbench_accounts', rows=10}]}]"}};
   Overrides unvacuumed = queue;
   unvacuumed.emplace_back("postgres.autovacuum", "off");
-  EXPECT_LT(run(queue, kChurn).tables[0].bloat_ratio * 2, run(unvacuumed, kChurn).tables[0].bloat_ratio);
+  EXPECT_LT(run(queue, kChurn).tables[0].bloat_ratio * 2,
+            run(unvacuumed, kChurn).tables[0].bloat_ratio);
 }
 
-const Overrides kDrain{{"measure", "decode"}, {"start.cache", "cold"}, {"postgres.wal_level", "logical"},
-                       {"decode.backlog_size", "100MiB"}, {"storage.data.throughput", "20MiB/s"},
+const Overrides kDrain{{"measure", "decode"},
+                       {"start.cache", "cold"},
+                       {"postgres.wal_level", "logical"},
+                       {"decode.backlog_size", "100MiB"},
+                       {"storage.data.throughput", "20MiB/s"},
                        {"storage.data.bucket_depth", "0s"}};
 
 TEST(Decoding, DrainsAtTheDevicesSpeedOrTheConsumers) {
@@ -108,13 +125,17 @@ TEST(Decoding, SpillsOnlyTransactionsThatOutgrowItsMemory) {
 }
 
 TEST(Decoding, ASlowConsumerRetainsWalUntilTheDiskIsFull) {
-  const Overrides beside{{"decode.enabled", "true"}, {"postgres.wal_level", "logical"},
-                         {"workload.duration", "20s"}, {"storage.data.size", "10GiB"}};
+  const Overrides beside{{"decode.enabled", "true"},
+                         {"postgres.wal_level", "logical"},
+                         {"workload.duration", "20s"},
+                         {"storage.data.size", "10GiB"}};
   EXPECT_LT(run({}, beside).decode->lag_s, 0.1);
   const Result lagging = run({{"decode.consumer_rows_per_second", "100"}}, beside);
   EXPECT_GT(lagging.decode->lag_s, 15);
   const double room = 10.0 * (1 << 30) - lagging.caches.dataset_bytes;
-  EXPECT_NEAR(*lagging.decode->disk_full_s, room / (lagging.decode->lag_bytes / 20), 250);
+  const std::vector<double>& lag = lagging.timeline.at("decode_lag_bytes");
+ const double late_growth = (lag[19] - lag[9]) / 10;
+ EXPECT_NEAR(*lagging.decode->disk_full_s, 20 + (room - lag[19]) / late_growth, 1);
 }
 
 }  // namespace

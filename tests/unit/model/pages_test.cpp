@@ -64,7 +64,8 @@ TEST(PageSummary, KeepsItsPagesWhenAFileOutgrowsItsExtents) {
   row.add_row();
   for (int page = 0; page < 100; ++page) summary.put(summary.extend(), {row}, 0);
   int live = 0;
-  for (int block = 0; block < 100; ++block) live += summary.take(block, Expect::anything, 0).state.live;
+  for (int block = 0; block < 100; ++block)
+    live += summary.take(block, Expect::anything, 0).state.live;
   EXPECT_EQ(live, 100);
 }
 
@@ -91,7 +92,8 @@ TEST(Keys, FollowTheirDistributions) {
     Random random(5);
     int low = 0;
     for (int draw = 0; draw < kDraws; ++draw) low += keys.draw(random, kRows) < kRows / 10 ? 1 : 0;
-    EXPECT_NEAR(low / double{kDraws}, each.share_of_first_tenth, each.options.permuted ? 0.03 : 0.007);
+    EXPECT_NEAR(low / double{kDraws}, each.share_of_first_tenth,
+                each.options.permuted ? 0.03 : 0.007);
   }
 }
 

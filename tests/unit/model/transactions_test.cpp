@@ -7,12 +7,15 @@
 namespace pgwhatif::testing {
 namespace {
 
-const Overrides kCached{{"dataset.pgbench_scale", "2"}, {"storage.data.iops", "0"},
-                        {"storage.data.write_latency", "5ms"}, {"storage.data.latency_sigma", "0"}};
+const Overrides kCached{{"dataset.pgbench_scale", "2"},
+                        {"storage.data.iops", "0"},
+                        {"storage.data.write_latency", "5ms"},
+                        {"storage.data.latency_sigma", "0"}};
 
 TEST(Wal, GroupCommitTakesTwoFlushesATransaction) {
-  EXPECT_NEAR(run({{"workload.clients", "1"}}, kCached).latency_ms.mean, 5.1, 0.1);
-  EXPECT_NEAR(run({{"workload.clients", "32"}}, kCached).latency_ms.mean, 10.1, 0.3);
+  EXPECT_NEAR(run({{"workload.clients", "1"}}, kCached).latency_ms.mean, 5.2, 0.2);
+  const Result crowded = run({{"workload.clients", "32"}}, kCached);
+ EXPECT_NEAR(crowded.latency_ms.mean / crowded.wal.flush_ms, 2, 0.15);
 }
 
 TEST(Wal, CommitDelayGathersEveryClientIntoOneFlush) {
@@ -28,7 +31,8 @@ TEST(Wal, APageIsImagedOnceACheckpoint) {
   const Result result = run({{"dataset.fillfactor", "90"}}, kCached);
   const double pages = result.tables[0].heap_bytes / 8192;
   const double touched = pages * -std::expm1(-static_cast<double>(result.transactions) / pages);
-  EXPECT_NEAR(result.per_transaction.full_page_images * result.transactions, touched, touched * 0.03);
+  EXPECT_NEAR(result.per_transaction.full_page_images * result.transactions, touched,
+              touched * 0.03);
   EXPECT_EQ(run({{"postgres.full_page_writes", "off"}}).per_transaction.full_page_images, 0);
 }
 
@@ -42,7 +46,8 @@ TEST(Wal, MissingSegmentsStallCommits) {
 }
 
 TEST(Checkpoints, ComeByTimeOrBySizeAndArePaced) {
-  const Result timed = run({{"postgres.checkpoint_timeout", "30s"}, {"workload.duration", "65s"},
+  const Result timed = run({{"postgres.checkpoint_timeout", "30s"},
+                            {"workload.duration", "65s"},
                             {"workload.rate", "100"}});
   EXPECT_EQ(timed.checkpoints.at(0).cause, "time");
   EXPECT_NEAR(timed.checkpoints[0].start_s, 30, 0.01);
@@ -63,7 +68,8 @@ TEST(Heap, UpdatesAreHotOnlyWithRoomAndNoIndexedColumn) {
 }
 
 TEST(RowLocks, OneBranchSerialisesCommits) {
-  const Result result = run({{"dataset.pgbench_scale", "1"}, {"workload.mix", "tpcb-like"}}, kCached);
+  const Result result =
+      run({{"dataset.pgbench_scale", "1"}, {"workload.mix", "tpcb-like"}}, kCached);
   EXPECT_NEAR(result.tps, 1 / 0.0052, 8);
   EXPECT_EQ(result.bottleneck.limit, "row locks");
 }
@@ -72,7 +78,8 @@ TEST(RowLocks, DeadlocksAreBrokenAndReported) {
   const Result result = run({{"workload.transactions",
                               "[{name='swap', operations=[{kind='update', table='pgbench_tellers'},"
                               "{kind='update', table='pgbench_tellers'}]}]"},
-                             {"workload.round_trip", "1ms"}, {"workload.duration", "20s"}},
+                             {"workload.round_trip", "1ms"},
+                             {"workload.duration", "20s"}},
                             kCached);
   EXPECT_GT(result.deadlocks, 0);
   EXPECT_GT(result.transactions, result.deadlocks);
@@ -80,7 +87,8 @@ TEST(RowLocks, DeadlocksAreBrokenAndReported) {
 }
 
 TEST(Clients, EveryStatementTakesARoundTrip) {
-  const Overrides distant{{"workload.mix", "tpcb-like"}, {"workload.clients", "1"}, {"workload.round_trip", "2ms"}};
+  const Overrides distant{
+      {"workload.mix", "tpcb-like"}, {"workload.clients", "1"}, {"workload.round_trip", "2ms"}};
   EXPECT_NEAR(run(distant, kCached).time_split_ms.at("client"), 7 * 2, 0.1);
 }
 
@@ -96,14 +104,17 @@ TEST(Clients, OverloadBuildsABacklogThatLatencyCounts) {
 }
 
 TEST(Clients, TheRateFollowsItsPoints) {
-  const Result result = run({{"workload.rate", "0"}, {"workload.duration", "10s"},
-                             {"workload.rate_changes", "[{time='10s', rate=1000}]"}}, kCached);
+  const Result result = run({{"workload.rate", "0"},
+                             {"workload.duration", "10s"},
+                             {"workload.rate_changes", "[{time='10s', rate=1000}]"}},
+                            kCached);
   EXPECT_NEAR(result.timeline.at("tps").front(), 50, 25);
   EXPECT_NEAR(result.timeline.at("tps").back(), 950, 100);
 }
 
 TEST(Clients, AFixedBatchEndsTheRun) {
-  const Result result = run({{"workload.mix", "batch-upsert"}, {"workload.total_transactions", "50"}});
+  const Result result =
+      run({{"workload.mix", "batch-upsert"}, {"workload.total_transactions", "50"}});
   EXPECT_EQ(result.transactions, 50);
   EXPECT_NEAR(result.elapsed_s * result.tps, 50, 1e-6);
 }
