@@ -9,17 +9,20 @@
 namespace pgwhatif::testing {
 namespace {
 
-// 100,000 pages with no index, so that a transaction is one uniform page access.
-const Overrides kHeapOnly{{"dataset.pgbench_scale", "0"},
-                          {"workload.transactions", "[{name='get', operations=[{kind='lookup'}]}]"},
-                          {"dataset.tables", "[{name='t', rows=6100000, row_width='97B'}]"},
-                          {"storage.data.iops", "0"},
-                          {"storage.data.readahead", "0"},
-                          {"workload.duration", "2s"}};
+// 100,000 pages of one row. The index is so small that it stays in shared buffers.
+const Overrides kOnePage{
+    {"dataset.pgbench_scale", "0"},
+    {"workload.transactions", "[{name='get', operations=[{kind='lookup'}]}]"},
+    {"dataset.tables", "[{name='t', rows=100000, row_width='5000B', indexes=[{key_width='4B'}]}]"},
+    {"storage.data.iops", "0"},
+    {"storage.data.readahead", "0"},
+    {"workload.duration", "2s"}};
+
+constexpr double kHeapBuffers = 8192 - 275;
 
 TEST(Caches, UniformAccessHitsInProportionToSize) {
-  const Result result = run({}, kHeapOnly);
-  EXPECT_NEAR(result.caches.shared_buffers_hit_ratio, 8192 / 100e3, 0.005);
+  const Result result = run({}, kOnePage);
+  EXPECT_NEAR(1 - result.per_transaction.buffer_reads, kHeapBuffers / 100e3, 0.005);
   // The page cache holds what shared buffers hold too, so the two do not add up.
   EXPECT_NEAR(result.per_transaction.device_reads,
               1 - result.caches.page_cache_bytes / 8192 / 100e3, 0.02);
@@ -28,14 +31,15 @@ TEST(Caches, UniformAccessHitsInProportionToSize) {
 TEST(Caches, TheClockSweepKeepsAHotSet) {
   const std::string keys = "workload.transactions[0].operations[0].keys.";
   const Result result =
-      run({{keys + "distribution", "hot_set"}, {keys + "hot_rows", "0.04"}}, kHeapOnly);
-  EXPECT_NEAR(result.caches.shared_buffers_hit_ratio, 0.9 + 0.1 * (8192 - 4000) / 96e3, 0.005);
+      run({{keys + "distribution", "hot_set"}, {keys + "hot_rows", "0.04"}}, kOnePage);
+  EXPECT_NEAR(1 - result.per_transaction.buffer_reads, 0.9 + 0.1 * (kHeapBuffers - 4000) / 96e3,
+              0.005);
 }
 
 TEST(Caches, DataThatFitsIsReadOnlyWhenCold) {
   const Overrides roomy{{"host.memory", "2GiB"}};
-  EXPECT_EQ(run(roomy, kHeapOnly).per_transaction.device_reads, 0);
-  const Result cold = run({{"host.memory", "2GiB"}, {"start.cache", "cold"}}, kHeapOnly);
+  EXPECT_EQ(run(roomy, kOnePage).per_transaction.device_reads, 0);
+  const Result cold = run({{"host.memory", "2GiB"}, {"start.cache", "cold"}}, kOnePage);
   const auto draws = static_cast<double>(cold.transactions);
   EXPECT_NEAR(cold.per_transaction.device_reads * draws, 100e3 * -std::expm1(-draws / 100e3), 500);
   EXPECT_TRUE(warns(cold, "still filling"));
@@ -48,7 +52,7 @@ TEST(Caches, ALargeScanLeavesSharedBuffersAlone) {
        " {name='scan', operations=[{kind='sequential_scan'}]}]"},
       {"workload.clients", "2"},
       {"workload.duration", "10s"}};
-  const Result result = run(scans, kHeapOnly);
+  const Result result = run(scans, kOnePage);
   EXPECT_GT(result.by_transaction[1].tps, 0);
   EXPECT_LT(result.by_transaction[0].latency_ms.p90, 0.2);
 }

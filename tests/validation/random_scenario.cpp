@@ -90,8 +90,10 @@ Operation random_operation(Dice& dice, const TableOptions& table) {
       .keys = {.distribution = dice.up_to(KeyDistribution::recent), .permuted = dice.sometimes()},
       .adjacent = dice.sometimes(),
       .same_key = dice.sometimes()};
+  if (table.indexes.empty())
+    operation.kind = dice.sometimes() ? OperationKind::sequential_scan : OperationKind::insert;
   if (operation.kind == OperationKind::upsert) operation.new_share = dice.among({0.0, 0.5, 1.0});
-  if (operation.kind == OperationKind::update && !table.indexes.empty() && dice.sometimes()) {
+  if (operation.kind == OperationKind::update && dice.sometimes()) {
     operation.changes_index = table.indexes.back().name;
   }
   return operation;

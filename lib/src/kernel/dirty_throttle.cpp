@@ -108,10 +108,10 @@ Task<> DirtyThrottle::pause(Thread& thread, WriterState& writer) {
     const double rate = rate_limit_ * position_ratio();
     Duration pause = kLongestPause;
     if (rate >= 0.5) {
-      // Time since the last pause counts towards this one, for up to a second.
-      writer.paused_until = std::max(writer.paused_until, thread.now() - 1s);
+      // Time since the last pause counts towards this one, but over a second's worth is forfeit.
       writer.paused_until += from_seconds(pages / rate);
       pause = std::min(pause, writer.paused_until - thread.now());
+      if (pause < -1s) writer.paused_until = thread.now();
       if (pause < 10ms) break;
     }
     writer.paused_until = thread.now() + pause;

@@ -13,12 +13,12 @@ constexpr int kHeapPagesPerDeletion = 6;
 constexpr double kLeafCompressionRatio = 1.75;  // Under lz4, measured on serial int4 keys.
 
 PageLayout inner_layout(const IndexOptions& options) {
-  return PageLayout::leaf(options.key_width.count, kInnerFillfactor);
+  return {PageGeometry::leaf(options.key_width.count, kInnerFillfactor)};
 }
 
 Fork& create_leaves(const StorageContext& context, const IndexOptions& options, std::int64_t pages,
                     std::int64_t budget_pages, const Random& random) {
-  const PageLayout layout = PageLayout::leaf(options.key_width.count, options.fillfactor);
+  const PageLayout layout{PageGeometry::leaf(options.key_width.count, options.fillfactor)};
   PageState full;
   full.live = layout.items_when_loaded();
   return context.pool.add_fork(
@@ -36,7 +36,7 @@ BTree::BTree(const StorageContext& context, Heap& heap, const IndexOptions& opti
       random_(random),
       salt_(random_()),
       keys_per_leaf_(
-          PageLayout::leaf(options.key_width.count, options.fillfactor).items_when_loaded()),
+          PageGeometry::leaf(options.key_width.count, options.fillfactor).items_when_loaded()),
       fanout_(std::max(3, inner_layout(options).items_when_loaded())),
       next_position_(heap.loaded_rows()),
       leaves_(create_leaves(context, options, next_position_ / keys_per_leaf_,

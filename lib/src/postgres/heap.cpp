@@ -15,7 +15,7 @@ constexpr int kPruneBytes = 56;
 
 Fork& create_fork(const StorageContext& context, const TableOptions& options, std::int64_t pages,
                   const Random& random) {
-  const PageLayout layout = PageLayout::heap(options.row_width.count, options.fillfactor);
+  const PageLayout layout{PageGeometry::heap(options.row_width.count, options.fillfactor)};
   PageState full;
   full.live = layout.items_when_loaded();
   return context.pool.add_fork(
@@ -32,7 +32,7 @@ Heap::Heap(const StorageContext& context, int number, const TableOptions& option
       number_(number),
       row_width_(static_cast<int>(std::min(options.row_width.count, kPageSize))),
       random_(random),
-      rows_per_page_(PageLayout::heap(row_width_, options.fillfactor).items_when_loaded()),
+      rows_per_page_(PageGeometry::heap(row_width_, options.fillfactor).items_when_loaded()),
       loaded_rows_(options.rows),
       loaded_pages_(options.rows / rows_per_page_),
       key_count_(options.rows),

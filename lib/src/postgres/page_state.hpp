@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "core/page.hpp"
+#include "core/page_geometry.hpp"
 #include "core/random.hpp"
 #include "postgres/backend.hpp"
 
@@ -87,26 +87,8 @@ struct PageState {
   }
 };
 
-/// The geometry of one relation's pages.
-struct PageLayout {
-  static constexpr int kPointerBytes = 4;
-
-  int usable_bytes = 0;
-  int item_bytes = 0;     ///< Aligned, without the line pointer.
-  int reserve_bytes = 0;  ///< Left free by the fillfactor.
-  int max_pointers = 0;
-
-  static PageLayout heap(std::int64_t row_width, int fillfactor) {
-    return make(kPageSize - 24, 24 + row_width, fillfactor, 291);
-  }
-  static PageLayout leaf(std::int64_t key_width, int fillfactor) {
-    return make(kPageSize - 40, 8 + std::min<std::int64_t>(key_width, 2000), fillfactor, 1000);
-  }
-
-  [[nodiscard]] int items_when_loaded() const {
-    return std::clamp((usable_bytes - reserve_bytes) / (item_bytes + kPointerBytes), 1,
-                      max_pointers);
-  }
+/// The room on a relation's pages.
+struct PageLayout : PageGeometry {
   [[nodiscard]] int gap(const PageState& page) const {
     return std::max(0, usable_bytes - page.items() * item_bytes - page.pointers() * kPointerBytes);
   }
@@ -123,13 +105,6 @@ struct PageLayout {
   /// heap_page_prune_opt's test of whether pruning is worth the trouble.
   [[nodiscard]] bool nearly_full(const PageState& page) const {
     return free_bytes(page) < std::max({reserve_bytes, item_bytes, int{kPageSize / 10}});
-  }
-
- private:
-  static PageLayout make(int usable, std::int64_t item, int fillfactor, int max_pointers) {
-    const auto aligned = std::min<std::int64_t>(divide_up(item, 8) * 8, usable - 8);
-    return {usable, static_cast<int>(aligned), int{kPageSize} * (100 - fillfactor) / 100,
-            max_pointers};
   }
 };
 

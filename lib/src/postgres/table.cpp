@@ -15,17 +15,6 @@ Bytes bulk_read_ring(const PostgresOptions& options) {
 
 }  // namespace
 
-std::int64_t loaded_pages(const TableOptions& options) {
-  const auto pages = [&](const PageLayout& layout) {
-    return options.rows / layout.items_when_loaded() + 1;
-  };
-  std::int64_t total = pages(PageLayout::heap(options.row_width.count, options.fillfactor));
-  for (const IndexOptions& index : options.indexes) {
-    total += pages(PageLayout::leaf(index.key_width.count, index.fillfactor));
-  }
-  return total;
-}
-
 Table::Table(const StorageContext& context, int number, const TableOptions& options, bool frozen,
              const Random& random)
     : context_(context),
@@ -45,38 +34,30 @@ std::int64_t Table::index_pages() const {
 }
 
 void Table::prefetch(const RowAccess& access, std::int64_t key) {
-  if (access.index != RowAccess::kNoIndex) {
-    const BTree& index = indexes_[access.index];
-    context_.pool.prefetch_mapping(index.parent_of(key));
-    context_.pool.prefetch(index.leaf_of(key));
-  }
+  const BTree& index = indexes_[access.index];
+  context_.pool.prefetch_mapping(index.parent_of(key));
+  context_.pool.prefetch(index.leaf_of(key));
   context_.pool.prefetch(heap_.fork().page(heap_.home_block(key)));
 }
 
 Task<bool> Table::access(Session& session, RowAccess access, std::int64_t key, std::int64_t rows) {
-  BTree* index = access.index == RowAccess::kNoIndex ? nullptr : &indexes_[access.index];
-  const bool in_heap_order = index == nullptr || index->sequential();
-  std::int64_t leaf_block = 0;
-  std::int64_t left_in_leaf = rows;
-  if (index != nullptr) {
-    Buffer* leaf = co_await index->search(session, key);
-    leaf->unpin();
-    if (rows > 1) {
-      leaf_block = index->home_block(key);
-      left_in_leaf = index->keys_per_leaf() - key % index->keys_per_leaf();
-    }
-  }
+  BTree& index = indexes_[access.index];
+  Buffer* leaf = co_await index.search(session, key);
+  leaf->unpin();
+  std::int64_t leaf_block = rows > 1 ? index.home_block(key) : 0;
+  std::int64_t left_in_leaf = rows > 1 ? index.keys_per_leaf() - key % index.keys_per_leaf() : 1;
   Buffer* page = nullptr;
   bool survived = true;
   for (std::int64_t row = 0; row < rows && survived; ++row) {
     if (left_in_leaf-- == 0) {
-      leaf_block = (leaf_block + 1) % index->leaves().pages();
-      left_in_leaf = index->keys_per_leaf() - 1;
-      const PageRequest request{index->leaves().page(leaf_block)};
-      Buffer* leaf = co_await context_.pool.read(session, request);
+      leaf_block = (leaf_block + 1) % index.leaves().pages();
+      left_in_leaf = index.keys_per_leaf() - 1;
+      const PageRequest request{index.leaves().page(leaf_block)};
+      leaf = co_await context_.pool.read(session, request);
       leaf->unpin();
     }
-    if (row > 0) key = in_heap_order ? key + 1 : reduce(scramble(key + row), heap_.key_count());
+    if (row > 0)
+      key = index.sequential() ? key + 1 : reduce(scramble(key + row), heap_.key_count());
     const PageRequest request{heap_.page_of(key)};
     if (page == nullptr || page->page != request.page) {
       if (page != nullptr) page->unpin();

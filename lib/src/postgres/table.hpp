@@ -11,9 +11,6 @@
 
 namespace pgwhatif::sim {
 
-/// The pages of a table as loaded.
-std::int64_t loaded_pages(const TableOptions& options);
-
 enum class RowChange : std::uint8_t { none, update, upsert, remove };
 
 /// How a statement reaches its rows, and what it does to them. Indexes go by position.

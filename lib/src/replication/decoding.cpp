@@ -45,7 +45,10 @@ void DecodePlanner::inserted(const WalRecord& record) {
       buffered_bytes_ += kChangeOverheadBytes + record.row_bytes;
       if (buffered_bytes_ >= work_memory_) spill_largest();
     } else {
-      if (record.kind == RecordKind::commit) open_.changes_sent += transaction.changes;
+      if (record.kind == RecordKind::commit) {
+        ++open_.commits;
+        open_.changes_sent += transaction.changes;
+      }
       open_.bytes_restored += transaction.spilled_bytes;
       buffered_bytes_ -= std::exchange(transaction, {}).buffered_bytes;
     }
@@ -148,6 +151,7 @@ Task<> Decoder::send(Backend& self, const DecodeChunk& chunk) {
   PageCache& cache = host_.machine().cache();
   const std::int64_t first_block = spill_read_ / kPageSize;
   const std::int64_t blocks = (spill_read_ += chunk.bytes_restored) / kPageSize - first_block;
+  self.charge(2 * chunk.commits * self.costs().decode_change);  // BEGIN and COMMIT messages.
   const std::int64_t parts = divide_up(chunk.changes_sent, kChangesPerRestore);
   for (std::int64_t part = 0; part < parts; ++part) {
     for (std::int64_t block = blocks * part / parts; block < blocks * (part + 1) / parts; ++block) {

@@ -16,6 +16,7 @@ namespace pgwhatif::sim {
 struct DecodeChunk {
   std::int64_t wal_bytes = 0;
   std::int64_t records = 0;
+  std::int64_t commits = 0;
   std::int64_t changes_sent = 0;
   std::int64_t changes_spilled = 0;
   std::int64_t bytes_spilled = 0;

@@ -1,25 +1,8 @@
 #include "scenario/tables.hpp"
 
-#include <algorithm>
-#include <cmath>
+#include "core/page_geometry.hpp"
 
 namespace pgwhatif {
-namespace {
-
-constexpr double page_size = 8192;
-constexpr double page_header = 24;
-constexpr double btree_special_space = 16;
-constexpr double line_pointer = 4;
-constexpr std::int64_t row_header = 24;
-constexpr std::int64_t index_entry_header = 8;
-
-double bytes_for(std::int64_t items, std::int64_t item_size, double room, int fillfactor) {
-  const double slot = std::ceil(static_cast<double>(item_size) / 8) * 8 + line_pointer;
-  const double per_page = std::max(1.0, std::floor(room * fillfactor / 100 / slot));
-  return std::ceil(static_cast<double>(items) / per_page) * page_size;
-}
-
-}  // namespace
 
 std::int64_t pgbench_scale_of(const DatasetOptions& dataset) {
   return dataset.pgbench_scale == 0 && dataset.tables.empty() ? 100 : dataset.pgbench_scale;
@@ -46,13 +29,7 @@ std::vector<TableOptions> tables_of(const DatasetOptions& dataset) {
 }
 
 double loaded_bytes(const TableOptions& table) {
-  double bytes = bytes_for(table.rows, row_header + table.row_width.count, page_size - page_header,
-                           table.fillfactor);
-  for (const IndexOptions& index : table.indexes) {
-    bytes += bytes_for(table.rows, index_entry_header + index.key_width.count,
-                       page_size - page_header - btree_special_space, index.fillfactor);
-  }
-  return bytes;
+  return static_cast<double>(sim::loaded_pages(table)) * sim::kPageSize;
 }
 
 double loaded_bytes(const DatasetOptions& dataset) {

@@ -103,15 +103,21 @@ class Replay {
     }
   }
 
+  // Scans get no more of the replay than the other accesses, or those would never warm the caches.
   void scan(Table& table) {
+    if (scanned_ > touches_) return;
     const Fork& fork = table.heap().fork();
     const bool through_ring = fork.pages() > pool_.size() / 4;
     // Only the end of a table larger than memory stays cached.
     const std::int64_t first = std::max<std::int64_t>(0, fork.pages() - cache_.lists().capacity());
     for (std::int64_t block = first; block < fork.pages(); ++block) {
-      through_ring ? read_from_kernel(fork.page(block)) : touch(fork.page(block), false);
+      if (through_ring) {
+        cache_.read_instantly(open_files_, fork.page(block));
+      } else {
+        apply({fork.page(block), false});
+      }
     }
-    touches_ += through_ring ? fork.pages() : 0;
+    scanned_ += fork.pages();
   }
 
   // Appends touch pages that do not exist yet, so only the indexes in random order count.
@@ -129,11 +135,11 @@ class Replay {
     const Heap& heap = table.heap();
     key = std::min(key, heap.key_count() - 1);
     rows = std::min(rows, heap.key_count() - key);
-    const BTree* index = step.access.index < 0 ? nullptr : &table.indexes()[step.access.index];
-    const bool in_order = index == nullptr || index->sequential();
+    const BTree& index = table.indexes()[step.access.index];
+    const bool in_order = index.sequential();
     const bool changes = step.access.change != RowChange::none;
-    for (std::int64_t row = 0; index != nullptr && row < rows; row += index->keys_per_leaf()) {
-      descend(*index, key + row, false);
+    for (std::int64_t row = 0; row < rows; row += index.keys_per_leaf()) {
+      descend(index, key + row, false);
     }
     for (std::int64_t row = 0; row < rows; row += in_order ? heap.rows_per_page() : 1) {
       const std::int64_t row_key =
@@ -207,6 +213,7 @@ class Replay {
   std::array<Touch, 16> pipeline_{};
   std::int64_t transaction_ = 0;
   std::int64_t touches_ = 0;
+  std::int64_t scanned_ = 0;
   std::int64_t pages_taken_in_ = 0;
   std::int64_t last_key_ = 0;
   Tally tally_;

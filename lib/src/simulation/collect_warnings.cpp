@@ -31,19 +31,6 @@ void warn_of_unmodelled(Run& run, Warnings& warnings) {
     warnings.emplace_back(
         "Every shared buffer was pinned at once. PostgreSQL would have raised an error.");
   }
-  if (!run.clients) return;
-  for (const TransactionType& type : run.clients->mix().types()) {
-    for (const Step& step : type.steps) {
-      const OperationKind kind = step.operation.kind;
-      if (step.table == nullptr || step.access.index != RowAccess::kNoIndex ||
-          kind == OperationKind::insert || kind == OperationKind::sequential_scan) {
-        continue;
-      }
-      return warnings.push_back(fmt::format(
-          "{} has no index, yet its rows are reached directly. PostgreSQL would scan it.",
-          step.table->options().name));
-    }
-  }
 }
 
 void warn_of_caches(Run& run, const Result& result, Warnings& warnings) {

@@ -38,7 +38,10 @@ void Clients::plan_ahead(Client& self) {
   for (std::size_t index = 0; index < steps.size(); ++index) {
     const Step& step = steps[index];
     const OperationKind kind = step.operation.kind;
-    if (step.table == nullptr || step.key_from >= 0 || kind == OperationKind::insert) continue;
+    if (step.table == nullptr || step.key_from >= 0 || kind == OperationKind::insert ||
+        kind == OperationKind::sequential_scan) {
+      continue;
+    }
     plan.keys[index] = step.draw_key(self.random, step.one_range() ? step.operation.rows : 1);
     step.table->prefetch(step.access, plan.keys[index]);
   }

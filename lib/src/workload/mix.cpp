@@ -19,9 +19,7 @@ RowAccess access_for(const Operation& operation, const TableOptions& table) {
   if (operation.kind == OperationKind::update) access.change = RowChange::update;
   if (operation.kind == OperationKind::upsert) access.change = RowChange::upsert;
   if (operation.kind == OperationKind::delete_) access.change = RowChange::remove;
-  if (table.indexes.empty() || !operation.index.empty()) {
-    access.index = index_named(table, operation.index);
-  }
+  if (!operation.index.empty()) access.index = index_named(table, operation.index);
   if (!operation.changes_index.empty()) {
     access.changed_index = index_named(table, operation.changes_index);
   }

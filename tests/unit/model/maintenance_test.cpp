@@ -134,8 +134,8 @@ TEST(Decoding, ASlowConsumerRetainsWalUntilTheDiskIsFull) {
   EXPECT_GT(lagging.decode->lag_s, 15);
   const double room = 10.0 * (1 << 30) - lagging.caches.dataset_bytes;
   const std::vector<double>& lag = lagging.timeline.at("decode_lag_bytes");
- const double late_growth = (lag[19] - lag[9]) / 10;
- EXPECT_NEAR(*lagging.decode->disk_full_s, 20 + (room - lag[19]) / late_growth, 1);
+  const double late_growth = (lag[19] - lag[9]) / 10;
+  EXPECT_NEAR(*lagging.decode->disk_full_s, 20 + (room - lag[19]) / late_growth, 1);
 }
 
 }  // namespace

@@ -15,15 +15,15 @@ PageState loaded(const PageLayout& layout) {
 }
 
 TEST(PageLayout, HasPgbenchsGeometry) {
-  EXPECT_EQ(PageLayout::heap(97, 100).items_when_loaded(), 61);
-  EXPECT_EQ(PageLayout::heap(97, 90).items_when_loaded(), 55);
-  EXPECT_EQ(PageLayout::leaf(4, 90).items_when_loaded(), 366);
-  const PageLayout full = PageLayout::heap(97, 100);
+  EXPECT_EQ(PageGeometry::heap(97, 100).items_when_loaded(), 61);
+  EXPECT_EQ(PageGeometry::heap(97, 90).items_when_loaded(), 55);
+  EXPECT_EQ(PageGeometry::leaf(4, 90).items_when_loaded(), 366);
+  const PageLayout full{PageGeometry::heap(97, 100)};
   EXPECT_EQ(full.free_bytes(loaded(full)), 112);
 }
 
 TEST(PageState, AFullPageHasRoomOnceARowHasLeftAndBeenPruned) {
-  const PageLayout layout = PageLayout::heap(97, 100);
+  const PageLayout layout{PageGeometry::heap(97, 100)};
   PageState page = loaded(layout);
   Random random(1);
   EXPECT_FALSE(layout.fits_version(page));
@@ -36,7 +36,7 @@ TEST(PageState, AFullPageHasRoomOnceARowHasLeftAndBeenPruned) {
 TEST(PageSummary, KeepsTotalsWhilePagesComeAndGo) {
   constexpr std::int64_t kPages = 4096;
   constexpr Lsn kRedo = 100;
-  PageSummary summary(kPages, 64, loaded(PageLayout::heap(97, 100)), Random(1));
+  PageSummary summary(kPages, 64, loaded({PageGeometry::heap(97, 100)}), Random(1));
   Random random(2);
   for (int change = 0; change < 1000; ++change) {
     const std::int64_t block = random.below(kPages);

@@ -15,7 +15,7 @@ const Overrides kCached{{"dataset.pgbench_scale", "2"},
 TEST(Wal, GroupCommitTakesTwoFlushesATransaction) {
   EXPECT_NEAR(run({{"workload.clients", "1"}}, kCached).latency_ms.mean, 5.2, 0.2);
   const Result crowded = run({{"workload.clients", "32"}}, kCached);
- EXPECT_NEAR(crowded.latency_ms.mean / crowded.wal.flush_ms, 2, 0.15);
+  EXPECT_NEAR(crowded.latency_ms.mean / crowded.wal.flush_ms, 2, 0.15);
 }
 
 TEST(Wal, CommitDelayGathersEveryClientIntoOneFlush) {

@@ -8,38 +8,39 @@
 
 namespace pgwhatif {
 
-/// CPU time of each step on a core of speed 1. A page is 8 KiB.
+/// CPU time of each step on a core of speed 1: the virtual AMD EPYC core of experiments/rig.
+/// A page is 8 KiB.
 struct CpuCosts {
   double speed = 1;     ///< Every cost is divided by this.
-  double jitter = 0.3;  ///< Log-normal sigma of a slice of CPU time; the mean is kept.
+  double jitter = 0.4;  ///< Log-normal sigma of a slice of CPU time; the mean is kept.
 
-  Duration context_switch{5'000};  ///< Each wake-up from a wait.
-  Duration idle_wakeup{};          ///< More on a core that was long idle, with cold caches.
-  Duration statement{18'000};      ///< Protocol, snapshot, executor start and end.
-  Duration plan_read{25'000};      ///< Parsing and planning a query, under the simple protocol.
-  Duration plan_write{35'000};     ///< The same for a statement that changes rows.
-  Duration commit{10'000};         ///< Ending a transaction that wrote.
+  Duration context_switch{16'000};  ///< Each wake-up from a wait.
+  Duration idle_wakeup{};           ///< More on a core that was long idle, with cold caches.
+  Duration statement{24'000};       ///< Protocol, snapshot, executor start and end.
+  Duration plan_read{23'000};       ///< Parsing and planning a query, under the simple protocol.
+  Duration plan_write{54'000};      ///< The same for a statement that changes rows.
+  Duration commit{10'000};          ///< Ending a transaction that wrote.
   Duration buffer_hit{500};
-  Duration row_read{100};
+  Duration row_read{250};
   Duration row_write{4'000};
   Duration index_insert{2'000};
 
   Duration page_read{3'000};       ///< Copy from the page cache and checksum.
-  Duration page_write{6'000};      ///< Checksum and copy to the page cache.
-  Duration wal_page{4'000};        ///< CRC and two copies of a page of WAL.
+  Duration page_write{12'000};     ///< Checksum and copy to the page cache.
+  Duration wal_page{12'000};       ///< CRC and two copies of a page of WAL.
   Duration device_request{5'000};  ///< Block layer, driver and interrupt.
   Duration device_page{1'000};     ///< Each page moved to or from a device.
 
-  Duration compress_pglz{60'000};  ///< One full-page image.
-  Duration compress_lz4{8'000};
-  Duration compress_zstd{30'000};
+  Duration compress_pglz{132'000};  ///< One full-page image.
+  Duration compress_lz4{6'000};
+  Duration compress_zstd{40'000};
 
-  Duration vacuum_row{30};          ///< Each row version on a scanned heap page.
-  Duration vacuum_index_entry{20};  ///< Each index entry checked against the dead rows.
+  Duration vacuum_row{17};          ///< Each row version on a scanned heap page.
+  Duration vacuum_index_entry{11};  ///< Each index entry checked against the dead rows.
   Duration vacuum_page{8'000};      ///< Each page pruned, frozen or cleaned.
 
   Duration decode_record{1'000};  ///< Each WAL record read by logical decoding.
-  Duration decode_change{8'000};  ///< Each row change sent to the consumer.
+  Duration decode_change{8'200};  ///< Each row change, BEGIN or COMMIT sent to the consumer.
   Duration decode_page{4'000};    ///< Each page of WAL that it reads.
 
   Duration network_message{10'000};  ///< Sending or receiving one message of replication.
