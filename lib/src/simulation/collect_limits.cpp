@@ -45,7 +45,9 @@ class Shares {
                          double capacity = 0) {
       Limit described{(data ? "data " : "WAL ") + name,
                       std::string(data ? "storage.data." : "storage.wal.") + key};
-      if (capacity > 0) described.utilisation = ratio(used, capacity * result_.elapsed_s);
+      if (capacity > 0) {
+        described.utilisation = std::min(1.0, ratio(used, capacity * result_.elapsed_s));
+      }
       return described;
     };
     const std::int64_t operations = reads.operations + writes.operations;
@@ -116,10 +118,11 @@ std::vector<Limit> collect_limits(Run& run, const Result& result) {
                  ? Limit{"consumer", "decode.consumer_rows_per_second", share("client")}
                  : Limit{"client round trips", "workload.round_trip", share("client")});
   if (run.arrivals && run.arrivals->open_loop() && measure == Measure::transactions) {
-    // While every arrival is served, the schedule sets the throughput however busy the clients are.
-    const bool keeps_up = result.backlog_transactions <= result.transactions / 50;
-    shares.add(
-        {"arrival rate", "workload.rate", share(""), keeps_up ? std::optional(1.0) : std::nullopt});
+    // While arrivals seldom wait for a client, the schedule sets the throughput.
+    if (result.backlog_transactions <= result.transactions / 50 &&
+        result.time_split_ms.at("backlog") < result.latency_ms.mean / 2) {
+      shares.add({"arrival rate", "workload.rate", share(""), 1.0});
+    }
   } else if (run.scenario.workload.think_time > Duration{}) {
     shares.add({"think time", "workload.think_time", share("")});
   }

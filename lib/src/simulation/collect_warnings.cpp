@@ -18,6 +18,11 @@ void warn_of_unmodelled(Run& run, Warnings& warnings) {
   if (run.decoder && scenario.postgres.wal_level != WalLevel::logical) {
     warnings.emplace_back("Decoding needs postgres.wal_level = logical, so the run used that.");
   }
+  const DecodeOptions& decode = scenario.decode;
+  if (scenario.measure != Measure::decode &&
+      decode.backlog_transactions + decode.backlog_size.count > 0) {
+    warnings.emplace_back("The decoding backlog is ignored unless measure = \"decode\".");
+  }
   for (const TableOptions& table : scenario.dataset.tables) {
     if (table.row_width <= kibibytes(2)) continue;
     warnings.push_back(fmt::format(

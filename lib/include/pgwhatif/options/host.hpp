@@ -27,7 +27,7 @@ struct CpuCosts {
 
   Duration page_read{3'000};       ///< Copy from the page cache and checksum.
   Duration page_write{12'000};     ///< Checksum and copy to the page cache.
-  Duration wal_page{8'000};       ///< CRC and two copies of a page of WAL.
+  Duration wal_page{8'000};        ///< CRC and two copies of a page of WAL.
   Duration device_request{5'000};  ///< Block layer, driver and interrupt.
   Duration device_page{1'000};     ///< Each page moved to or from a device.
 
