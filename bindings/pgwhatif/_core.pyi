@@ -88,7 +88,7 @@ def import_files(
 def snapshot_sql() -> str: ...
 def fio_job(size: str | None, time: str | None, /) -> str: ...
 
-_Targets: TypeAlias = tuple[float, float, str | None, bool]
+_Targets: TypeAlias = tuple[float, float, str | None, bool, str | None, str | None]
 
 def plan(
     scenario: Scenario,

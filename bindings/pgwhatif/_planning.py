@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 Time: TypeAlias = str | timedelta
 
-_COLUMNS = ["name", "monthly_cost_usd", "capacity_tps", "margin", "p99_ms", "limit", "note"]
+_COLUMNS = [
+    *("name", "monthly_cost_usd", "capacity_tps", "margin", "p99_ms"),
+    *("recovery_point_s", "recovery_time_s", "limit", "note"),
+]
 
 
 def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
@@ -146,6 +149,18 @@ def _time(name: str, time: Time | None) -> str | None:
     return None if time is None else _values.setting_text(name, time)
 
 
+def _targets(
+    tps: float,
+    headroom: float,
+    p99: Time | None,
+    vacuum: bool,
+    point: Time | None,
+    time: Time | None,
+) -> _core._Targets:
+    recovery = _time("recovery_point", point), _time("recovery_time", time)
+    return tps, headroom, _time("p99", p99), vacuum, *recovery
+
+
 def _names(names: Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
@@ -157,6 +172,8 @@ def plan(
     headroom: float = 0,
     p99: Time | None = None,
     vacuum: bool = False,
+    recovery_point: Time | None = None,
+    recovery_time: Time | None = None,
     instances: Iterable[str] = (),
     devices: Iterable[str] = (),
     count: int = 3,
@@ -166,11 +183,11 @@ def plan(
 ) -> Plan:
     """Find the cheapest instances and storage that sustain the scenario's workload at `tps`.
 
-    `headroom` is spare capacity, as a share. `p99` and `vacuum` (autovacuum must keep up) are
-    judged with transactions arriving at `tps`. `instances` and `devices` narrow the search, by
-    names that may end in `*`.
+    `headroom` is spare capacity, as a share. `p99`, `vacuum` (autovacuum must keep up) and the
+    recovery from losing the host are judged with transactions arriving at `tps`. `instances` and
+    `devices` narrow the search, by names that may end in `*`.
     """
-    targets = (tps, headroom, _time("p99", p99), vacuum)
+    targets = _targets(tps, headroom, p99, vacuum, recovery_point, recovery_time)
     search = (_names(instances), _names(devices), count, exhaustive)
     with reporter(progress, "planning") as report:
         return Plan(scenario, *_core.plan(native_of(scenario), targets, search, threads, report))
@@ -195,6 +212,8 @@ def forecast(
     headroom: float = 0,
     p99: Time | None = None,
     vacuum: bool = False,
+    recovery_point: Time | None = None,
+    recovery_time: Time | None = None,
     threads: int = 0,
     progress: Progress = True,
 ) -> Forecast:
@@ -202,7 +221,7 @@ def forecast(
 
     Rows grow by the share `growth` a month, and so does `tps` unless `traffic_growth` is given.
     """
-    targets = (tps, headroom, _time("p99", p99), vacuum)
+    targets = _targets(tps, headroom, p99, vacuum, recovery_point, recovery_time)
     traffic = growth if traffic_growth is None else traffic_growth
     native = native_of(scenario)
     with reporter(progress, "forecasting") as report:

@@ -9,7 +9,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 using Text = std::optional<std::string>;
-using TargetTuple = std::tuple<double, double, Text, bool>;
+using TargetTuple = std::tuple<double, double, Text, bool, Text, Text>;
 
 std::optional<Duration> duration_of(const std::string& name, const Text& text) try {
   return text ? std::optional(parse_duration(*text)) : std::nullopt;
@@ -18,8 +18,13 @@ std::optional<Duration> duration_of(const std::string& name, const Text& text) t
 }
 
 Targets targets_of(const TargetTuple& tuple) {
-  const auto& [tps, headroom, p99, vacuum] = tuple;
-  return {tps, headroom, duration_of("p99", p99), vacuum};
+  const auto& [tps, headroom, p99, vacuum, recovery_point, recovery_time] = tuple;
+  return {tps,
+          headroom,
+          duration_of("p99", p99),
+          vacuum,
+          duration_of("recovery_point", recovery_point),
+          duration_of("recovery_time", recovery_time)};
 }
 
 /// The JSON and the report of `study(control)`.

@@ -45,7 +45,9 @@ Targets targets_of(const Invocation& invocation, const Scenario& scenario) {
   return {.tps = invocation.number("tps").value_or(scenario.workload.rate),
           .headroom = invocation.parsed("headroom", parse_share).value_or(0),
           .p99 = invocation.parsed("p99", parse_duration),
-          .vacuum_keeps_up = invocation.has("vacuum")};
+          .vacuum_keeps_up = invocation.has("vacuum"),
+          .recovery_point = invocation.parsed("recovery-point", parse_duration),
+          .recovery_time = invocation.parsed("recovery-time", parse_duration)};
 }
 
 ExitStatus run(const Invocation& invocation) {
@@ -58,7 +60,7 @@ ExitStatus run(const Invocation& invocation) {
     warn(answer.warnings);
     return met ? ExitStatus::success : ExitStatus::target_missed;
   };
-  const std::string targets = "tps headroom p99 vacuum ";
+  const std::string targets = "tps headroom p99 vacuum recovery-point recovery-time ";
 
   if (invocation.has("advise")) {
     allow_only(invocation, "--advise", "advise");
@@ -104,6 +106,8 @@ Verb plan_verb() {
                   {"headroom", "SHARE", "Spare capacity above that, such as 20%."},
                   {"p99", "TIME", "The most p99 latency at that rate."},
                   {"vacuum", "", "Autovacuum must keep up at that rate."},
+                  {"recovery-point", "TIME", "The most commits that losing the host may lose."},
+                  {"recovery-time", "TIME", "The most downtime that it may cause."},
                   {"instances", "NAMES", "Search only these, such as 'r6i*,m6id.4xlarge'."},
                   {"devices", "NAMES", "Search only these, such as gp3,io2."},
                   {"count", "N", "Recommendations to find. Default: 3."},

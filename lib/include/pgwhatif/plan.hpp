@@ -16,6 +16,9 @@ struct Targets {
   double headroom = 0;            ///< Capacity must exceed `tps` by this share.
   std::optional<Duration> p99{};  ///< When transactions arrive at `tps`.
   bool vacuum_keeps_up = false;   ///< At that rate too.
+  /// After the primary's host is lost at that rate: the most commits to lose, and the downtime.
+  std::optional<Duration> recovery_point{};
+  std::optional<Duration> recovery_time{};
 };
 
 /// What one configuration sustained in simulation.
@@ -26,8 +29,10 @@ struct Assessment {
   double capacity_tps = 0;               ///< With every client busy.
   std::optional<double> margin{};        ///< Capacity over the target or baseline, less one.
   std::optional<double> p99_ms{};        ///< At the target rate.
-  std::string limit{};                   ///< What binds at capacity.
-  std::string note{};                    ///< The target that it misses, or what a change risks.
+  std::optional<double> recovery_point_s{};
+  std::optional<double> recovery_time_s{};
+  std::string limit{};  ///< What binds at capacity.
+  std::string note{};   ///< The target that it misses, or what a change risks.
 };
 
 /// Where to look. A name may end in "*"; an empty list stands for all that have a price.

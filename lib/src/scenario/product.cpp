@@ -68,6 +68,8 @@ Fields instance_product_fields(InstanceProduct& product) {
       {"vendor", &product.vendor, "Instances go with devices of the same vendor."},
       {"price_date", &product.price_date, "When the price was taken. Empty: none is known."},
       {"price_per_hour", &product.price_per_hour, "US dollars. A month has 730 hours."},
+      {"archive_price_per_gib", &product.archive_price_per_gib,
+       "US dollars a month, in the vendor's object store."},
   };
 }
 

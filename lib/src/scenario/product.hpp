@@ -53,6 +53,7 @@ struct InstanceProduct {
   std::string vendor{};
   std::string price_date{};  ///< Empty: no price is known.
   double price_per_hour = 0;
+  double archive_price_per_gib = 0;
 };
 
 schema::Fields device_product_fields(DeviceProduct& product);

@@ -115,16 +115,53 @@ void check_product(const Scenario& scenario, const Volume& volume, const Catalog
   }
 }
 
+/// Less the history that only ClickHouse keeps.
+double stored_bytes(const Scenario& scenario) {
+  const double all = loaded_bytes(scenario.dataset);
+  const std::optional<AnalyticsOptions>& analytics = scenario.replication.analytics;
+  if (!analytics) return all;
+  double scanned = 0;
+  for (const TableOptions& table : tables_of(scenario.dataset)) {
+    if (analytics->table.empty() || analytics->table == table.name) {
+      scanned = std::max(scanned, loaded_bytes(table));
+    }
+  }
+  return all - analytics->history_moved * scanned;
+}
+
+std::vector<Volume> volumes_in(const Scenario& scenario, const std::string& key,
+                               const StorageOptions& storage, const HostOptions& host) {
+  const double data = stored_bytes(scenario);
+  const auto wal = static_cast<double>(scenario.postgres.max_wal_size.count);
+  std::vector<Volume> volumes{
+      {key + ".data", &storage.data, &host, whole_gibibytes(storage.wal ? data : data + wal)}};
+  if (storage.wal) volumes.push_back({key + ".wal", &*storage.wal, &host, whole_gibibytes(wal)});
+  return volumes;
+}
+
+/// NaN if a price is unknown.
+double server_cost(const Scenario& scenario, const StorageOptions& storage, const HostOptions& host,
+                   const Catalog& catalog) {
+  if (!catalog.has("instances", host.instance)) return NAN;
+  const InstanceProduct product = catalog.instance(host.instance).product;
+  double cost = product.price_date.empty() ? NAN : monthly_price(product);
+  for (const Volume& volume : volumes_in(scenario, "", storage, host)) {
+    cost += monthly_cost(volume, catalog).value_or(NAN);
+  }
+  return cost;
+}
+
 }  // namespace
 
 std::vector<Volume> volumes_of(const Scenario& scenario) {
-  const double data = loaded_bytes(scenario.dataset);
-  const auto wal = static_cast<double>(scenario.postgres.max_wal_size.count);
-  const StorageOptions& storage = scenario.storage;
-  std::vector<Volume> volumes{{"storage.data", &storage.data, &scenario.host,
-                               whole_gibibytes(storage.wal ? data : data + wal)}};
-  if (storage.wal) {
-    volumes.push_back({"storage.wal", &*storage.wal, &scenario.host, whole_gibibytes(wal)});
+  std::vector<Volume> volumes = volumes_in(scenario, "storage", scenario.storage, scenario.host);
+  const std::vector<StandbyOptions>& standbys = scenario.replication.standbys;
+  for (std::size_t index = 0; index < standbys.size(); ++index) {
+    const StandbyOptions& standby = standbys[index];
+    if (!standby.storage) continue;
+    std::ranges::move(volumes_in(scenario, element_key("replication.standbys", index) + ".storage",
+                                 *standby.storage, standby.host ? *standby.host : scenario.host),
+                      std::back_inserter(volumes));
   }
   return volumes;
 }
@@ -160,14 +197,13 @@ void keep_edits(Scenario& scenario, const Catalog& catalog) {
 }
 
 void check_vendor_rules(const Scenario& scenario, const Catalog& catalog) {
-  const HostOptions* store_in_use = nullptr;
+  bool previous_is_store = false;
   for (const Volume& volume : volumes_of(scenario)) {
-    if (is_listed(volume, catalog)) {
-      check_product(scenario, volume, catalog);
-      if (catalog.device(volume.device->profile).product.instance_store &&
-          std::exchange(store_in_use, volume.host) == volume.host && volume.key.ends_with(".wal")) {
-        throw KeyError(volume.key + ".profile", "the data device is already the instance store");
-      }
+    const bool listed = is_listed(volume, catalog);
+    if (listed) check_product(scenario, volume, catalog);
+    const bool store = listed && catalog.device(volume.device->profile).product.instance_store;
+    if (std::exchange(previous_is_store, store) && store && volume.key.ends_with(".wal")) {
+      throw KeyError(volume.key + ".profile", "the data device is already the instance store");
     }
     const Bytes size = size_of(volume, catalog);
     if (size < volume.needed) {
@@ -186,21 +222,22 @@ std::optional<double> monthly_cost(const Volume& volume, const Catalog& catalog)
   return monthly_price(product, size, volume.device->limits);
 }
 
+double archived_gibibytes(const Scenario& scenario) {
+  const std::optional<ArchiveOptions>& archive = scenario.replication.archive;
+  return archive ? 2 * stored_bytes(scenario) / archive->compression_ratio / gib : 0;
+}
+
 std::optional<double> monthly_cost(const Scenario& scenario) {
   if (is_missing(scenario.catalog)) return std::nullopt;
   const Catalog catalog(scenario.catalog);
-  double cost = 0;
-  for (const Volume& volume : volumes_of(scenario)) {
-    const std::optional<double> volume_cost = monthly_cost(volume, catalog);
-    if (!volume_cost) return std::nullopt;
-    cost += *volume_cost;
-    if (!volume.key.ends_with(".data")) continue;  // Each host has one data volume.
-    if (!catalog.has("instances", volume.host->instance)) return std::nullopt;
-    const InstanceProduct host = catalog.instance(volume.host->instance).product;
-    if (host.price_date.empty()) return std::nullopt;
-    cost += monthly_price(host);
+  double cost = server_cost(scenario, scenario.storage, scenario.host, catalog);
+  for (const StandbyOptions& standby : scenario.replication.standbys) {
+    cost += server_cost(scenario, standby.storage.value_or(scenario.storage),
+                        standby.host.value_or(scenario.host), catalog);
   }
-  return cost;
+  if (std::isnan(cost)) return std::nullopt;
+  return cost + archived_gibibytes(scenario) *
+                    catalog.instance(scenario.host.instance).product.archive_price_per_gib;
 }
 
 }  // namespace pgwhatif::catalog

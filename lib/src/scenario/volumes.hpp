@@ -17,6 +17,7 @@ struct Volume {
   Bytes needed;  ///< For the loaded tables, `max_wal_size`, or both.
 };
 
+/// The primary's data, its WAL, then those of the standbys that have storage of their own.
 std::vector<Volume> volumes_of(const Scenario& scenario);
 
 /// The size given, or else the least that holds the data and allows the IOPS.
@@ -34,7 +35,10 @@ void keep_edits(Scenario& scenario, const Catalog& catalog);
 /// Throws KeyError for a device that is too small or that its vendor does not sell.
 void check_vendor_rules(const Scenario& scenario, const Catalog& catalog);
 
-/// In US dollars, for one volume or for all instances and volumes. Empty if a price is unknown.
+/// Two compressed base backups, if the scenario has an archive.
+double archived_gibibytes(const Scenario& scenario);
+
+/// In US dollars, for one volume or for every server and the archive. Empty if a price is unknown.
 std::optional<double> monthly_cost(const Volume& volume, const Catalog& catalog);
 std::optional<double> monthly_cost(const Scenario& scenario);
 

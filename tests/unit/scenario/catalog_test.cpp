@@ -80,6 +80,16 @@ TEST_F(Catalog, PricesMatchPublishedExamples) {
   EXPECT_FALSE(catalog::monthly_cost(Scenario{}));
 }
 
+TEST_F(Catalog, StandbysAndTheArchiveArePriced) {
+  const auto cost = [](const Overrides& overrides) {
+    return catalog::monthly_cost(load("posette-nvme", overrides)).value();
+  };
+  EXPECT_NEAR(cost({{"replication.standbys", "[{name = 'a'}, {name = 'b'}]"}}), 3 * cost({}), 1e-6);
+  EXPECT_NEAR(cost({{"replication.standbys", "[{name = 'a', storage.data.profile = 'gp3'}]"}}),
+              2 * cost({}) + 546 * 0.08, 0.1);
+  EXPECT_NEAR(cost({{"replication.archive", "{}"}}), cost({}) + 2 * 482 / 2.1 * 0.023, 0.1);
+}
+
 TEST_F(Catalog, EveryBuiltInEntryLoadsAndCitesItsFigures) {
   const std::map<std::string, std::string> keys{{"devices", "storage.data.profile"},
                                                 {"instances", "host.instance"},

@@ -50,6 +50,23 @@ TEST(Plan, NamesTheNearestMiss) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "nearest miss is tiny-plus", to_text(found));
 }
 
+TEST(Plan, InstanceStorageComesWithTheProtectionThatTheTargetsNeed) {
+  const auto cheapest = [](const Targets& targets) {
+    const Search local{.instances = {"tiny-plus"}, .devices = {"local"}, .count = 1};
+    return plan(small({{"workload.clients", "1"}}), targets, local).recommended.at(0);
+  };
+  const Assessment archived = cheapest({.tps = 500});
+  EXPECT_TRUE(replace(small(), archived.changes).replication.archive);
+
+  const Assessment quick = cheapest({.tps = 500, .recovery_time = 1min});
+  EXPECT_EQ(replace(small(), quick.changes).replication.standbys.size(), 1);
+  EXPECT_LE(quick.recovery_time_s.value(), 60);
+
+  const Assessment lossless = cheapest({.tps = 500, .recovery_point = 0s});
+  EXPECT_EQ(lossless.recovery_point_s, 0);
+  EXPECT_DOUBLE_EQ(*lossless.monthly_cost, 3 * 0.02 * 730);
+}
+
 TEST(Plan, RefusesWhatMakesNoSense) {
   EXPECT_REFUSED(plan(small(), {}), "tps");
   EXPECT_REFUSED(plan(small(), {.tps = 1}, {.devices = {"gp4"}}), "did you mean");

@@ -93,6 +93,17 @@ double flush_seconds(const DeviceOptions& device, double wal_bytes_per_second) {
   return time;
 }
 
+/// Amdahl's law: higher limits and a second volume shorten only the time spent queueing.
+double gain_without_queues(const Result& result) {
+  double service = 0;
+  for (const Limit& limit : result.bottleneck.limits) {
+    if (limit.key.ends_with("latency") || limit.key.ends_with("round_trip")) {
+      service += limit.time_share;
+    }
+  }
+  return service > 0 ? 1 / service : INFINITY;
+}
+
 bool is_no_faster(const DeviceOptions& device, const DeviceOptions& than) {
   return read_seconds(device) >= read_seconds(than) &&
          flush_seconds(device, 0) >= flush_seconds(than, 0) &&
@@ -141,7 +152,9 @@ void Bounds::add_miss(const Candidate& candidate, const Verdict& verdict) {
             .capacity = capacity(candidate),
             .utilisation = usage(load_of(verdict.at_rate.value_or(verdict.saturated)), candidate),
             .shortfall = verdict.shortfall,
-            .of_capacity = !verdict.at_rate};
+            .of_capacity = !verdict.at_rate,
+            .of_recovery = verdict.assessment.recovery_time_s.has_value(),
+            .most_gain = verdict.at_rate ? INFINITY : gain_without_queues(verdict.saturated)};
   for (std::size_t kind = 0; kind < miss.capacity.size(); ++kind) {
     miss.utilisation[kind] /= miss.capacity[kind];
   }
@@ -171,11 +184,15 @@ double Bounds::ceiling(const Candidate& candidate) const {
 bool Bounds::follows_from(const Miss& miss, const Candidate& candidate) {
   const Candidate& tried = miss.candidate;
   if (candidate.host->options.memory > tried.host->options.memory ||
-      (candidate.wal != nullptr && tried.wal == nullptr) ||
+      (candidate.protection != tried.protection &&
+       (miss.of_recovery || !tried.protection->name.empty())) ||
       !is_no_faster(candidate.data->options, tried.data->options) ||
       !is_no_faster(candidate.wal_device(), tried.wal_device())) {
     return false;
   }
+  if (miss.most_gain <= miss.shortfall) return true;
+  if (candidate.wal != nullptr && tried.wal == nullptr) return false;
+
   // Throughput grows no faster than the most-raised busy resource, or than any saturated one.
   const Resources supply = capacity(candidate);
   double gain = 1;
@@ -191,7 +208,8 @@ bool Bounds::follows_from(const Miss& miss, const Candidate& candidate) {
     if (utilisation < (miss.of_capacity ? kBusyForCapacity : kBusyForLatency)) {
       gain = std::max(gain, kIdleGain);
     } else {
-      gain = miss.of_capacity ? std::max(gain, ratio) : INFINITY;  // A tail has no such law.
+      // A tail of latency obeys no such law.
+      gain = miss.of_capacity || miss.of_recovery ? std::max(gain, ratio) : INFINITY;
     }
   }
   return std::min(gain, cap) <= miss.shortfall;

@@ -52,6 +52,8 @@ class Bounds {
     Resources utilisation;
     double shortfall;
     bool of_capacity;
+    bool of_recovery;
+    double most_gain;  ///< If nothing had to queue.
   };
 
   double least_latency(const Probe& probe, const Candidate& candidate) const;

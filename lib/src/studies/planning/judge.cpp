@@ -38,6 +38,47 @@ double run_seconds(const Scenario& scenario, double tps, double wal_bytes) {
   return std::min({cycle * std::ceil(least / cycle), kMostTransactions / tps, kLongestRunSeconds});
 }
 
+/// A failure, which only the judge adds, comes at the very end.
+void set_duration(Scenario& scenario, double seconds) {
+  scenario.workload.total_transactions = 0;
+  scenario.workload.duration = from_seconds(seconds);
+  for (FailureOptions& failure : scenario.replication.failures) {
+    failure.time = scenario.workload.duration;
+  }
+}
+
+/// The worst over the run, since the failure itself is one sample.
+double recovery_point_seconds(const Result& result) {
+  const FailoverResult& failover = *result.failover;
+  double lost = failover.lost_s;
+  if (failover.recovery == "restore") lost = std::max(lost, result.archive->recovery_point_s.max);
+  for (const StandbyResult& standby : result.standbys) {
+    if (standby.name == failover.promoted && standby.state == "async") {
+      lost = std::max(lost, standby.flush_lag_ms.max / 1000);
+    }
+  }
+  return lost;
+}
+
+void judge_recovery(Verdict& verdict, const Targets& targets) {
+  const Result& result = *verdict.at_rate;
+  Assessment& assessment = verdict.assessment;
+  if (!result.failover || !result.failover->downtime_s) {
+    verdict.shortfall = INFINITY;
+    assessment.note = "the data is lost with the host";
+    return;
+  }
+  const auto hold = [&](double seconds, std::optional<Duration> target, const char* note) {
+    if (!target || seconds <= to_seconds(*target)) return;
+    verdict.shortfall = seconds / std::max(to_seconds(*target), 1e-9);
+    assessment.note = note;
+  };
+  assessment.recovery_point_s = recovery_point_seconds(result);
+  assessment.recovery_time_s = result.failover->downtime_s;
+  hold(*assessment.recovery_point_s, targets.recovery_point, "a failure loses too much");
+  hold(*assessment.recovery_time_s, targets.recovery_time, "recovery is too slow");
+}
+
 void judge_at_rate(Verdict& verdict, const Targets& targets) {
   const Result& result = *verdict.at_rate;
   Assessment& assessment = verdict.assessment;
@@ -53,6 +94,8 @@ void judge_at_rate(Verdict& verdict, const Targets& targets) {
     verdict.shortfall = 1;
     assessment.note = "vacuum falls behind";
     if (result.autovacuum) assessment.note += ", held back by " + result.autovacuum->held_back_by;
+  } else if (has_recovery(targets)) {
+    judge_recovery(verdict, targets);
   }
 }
 
@@ -80,6 +123,9 @@ void check(const Targets& targets) {
     throw InputError("headroom: must be a share from 0 to 10, such as 0.2 for 20%");
   }
   if (targets.p99 && *targets.p99 <= Duration::zero()) throw InputError("p99: must be above zero");
+  if (std::min(targets.recovery_point.value_or(0s), targets.recovery_time.value_or(0s)) < 0s) {
+    throw InputError("recovery: a target cannot be negative");
+  }
 }
 
 Scenario at_rate(Scenario scenario, double rate) {
@@ -92,6 +138,7 @@ Scenario at_rate(Scenario scenario, double rate) {
   scenario.workload.rate = rate;
   scenario.workload.rate_changes.clear();
   scenario.workload.think_time = {};
+  scenario.replication.failures.clear();
   return scenario;
 }
 
@@ -118,11 +165,13 @@ std::vector<Verdict> Judge::assess(const std::vector<Scenario>& scenarios, const
 
   std::vector<Verdict> verdicts;
   std::vector<Scenario> paced;
-  const bool needs_pacing = targets.p99 || targets.vacuum_keeps_up;
+  const bool needs_pacing = targets.p99 || targets.vacuum_keeps_up || has_recovery(targets);
   for (std::size_t index = 0; index < scenarios.size(); ++index) {
     verdicts.push_back(judge_capacity(scenarios[index], std::move(results[index]), targets));
     if (needs_pacing && verdicts.back().meets()) {
       paced.push_back(at_rate(scenarios[index], targets.tps));
+      if (has_recovery(targets))
+        paced.back().replication.failures = {{.kind = FailureKind::primary}};
     }
   }
   results = sustain(std::move(paced));
@@ -137,11 +186,10 @@ std::vector<Verdict> Judge::assess(const std::vector<Scenario>& scenarios, const
 
 /// With too little to go on, this makes a short trial run.
 void Judge::set_length(Scenario& scenario, double tps) const {
-  WorkloadOptions& workload = scenario.workload;
-  workload.total_transactions = std::llround(kFewestTransactions);
-  if (!wal_bytes_per_transaction_ || tps <= 0) return;
-  workload.total_transactions = 0;
-  workload.duration = from_seconds(run_seconds(scenario, tps, *wal_bytes_per_transaction_));
+  scenario.workload.total_transactions = std::llround(kFewestTransactions);
+  if (wal_bytes_per_transaction_ && tps > 0) {
+    set_duration(scenario, run_seconds(scenario, tps, *wal_bytes_per_transaction_));
+  }
 }
 
 /// A run shows how long a cycle is, so one that was too short is repeated.
@@ -166,9 +214,7 @@ std::vector<Result> Judge::run_long_enough(std::vector<Scenario> scenarios, doub
     // A cycle opens with its heaviest WAL, which a short run must not be blamed for.
     const double handicap = std::max(1.0, wal_bytes / (1 + wal_bytes_per_transaction_.value_or(0)));
     if (timed && result.tps * handicap < kClearMiss * needed) continue;
-    WorkloadOptions& workload = again.emplace_back(result.scenario).workload;
-    workload.total_transactions = 0;
-    workload.duration = from_seconds(wanted);
+    set_duration(again.emplace_back(result.scenario), wanted);
     too_short.push_back(&result);
   }
   std::vector<Result> repeats = run_long_enough(std::move(again), needed);

@@ -22,6 +22,10 @@ struct Verdict {
 
 inline double needed_tps(const Targets& targets) { return targets.tps * (1 + targets.headroom); }
 
+inline bool has_recovery(const Targets& targets) {
+  return targets.recovery_point || targets.recovery_time;
+}
+
 /// Throws InputError unless the targets make sense.
 void check(const Targets& targets);
 

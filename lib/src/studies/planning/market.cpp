@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -164,7 +165,8 @@ std::optional<HostOffer> host_offer(const Scenario& scenario, const Catalog& cat
       {"host.instance", name},
       {"postgres.shared_buffers", format_postgres(mebibytes(std::llround(buffers / kMebibyte)))}};
   return HostOffer{{name, changes, monthly_price(instance.product), instance.product.vendor},
-                   replace(scenario, changes).host};
+                   replace(scenario, changes).host,
+                   instance.product.archive_price_per_gib};
 } catch (const InputError&) {
   return std::nullopt;  // Too small to start on.
 }
@@ -180,23 +182,28 @@ void append(Offers& offers, const Offers& more) {
 }  // namespace
 
 double Candidate::monthly_cost() const {
-  return host->monthly_cost + data->monthly_cost + (wal != nullptr ? wal->monthly_cost : 0);
+  const double server =
+      host->monthly_cost + data->monthly_cost + (wal != nullptr ? wal->monthly_cost : 0);
+  return server * protection->servers + protection->archived_gib * host->archive_price_per_gib;
 }
 
 std::string Candidate::name() const {
-  return host->name + ", " + data->name + (wal != nullptr ? ", WAL on " + wal->name : "");
+  return host->name + ", " + data->name + (wal != nullptr ? ", WAL on " + wal->name : "") +
+         protection->name;
 }
 
 Overrides Candidate::changes() const {
   Overrides all = host->changes;
   const Overrides shared{{"storage.wal", "none"}};
-  for (const Overrides* more : {&data->changes, wal != nullptr ? &wal->changes : &shared}) {
+  for (const Overrides* more :
+       {&data->changes, wal != nullptr ? &wal->changes : &shared, &protection->changes}) {
     all.insert(all.end(), more->begin(), more->end());
   }
   return all;
 }
 
-Market::Market(const Scenario& scenario, const Search& search) {
+Market::Market(const Scenario& scenario, const Targets& targets, const Search& search)
+    : protections_(protections_for(scenario, targets)) {
   const Catalog catalog(scenario.catalog);
   const Scenario one_volume =
       replace(scenario,
@@ -234,14 +241,26 @@ Market::Market(const Scenario& scenario, const Search& search) {
       for (const VolumeOffer* log : wal) candidates_.push_back({&host, volume, log});
     }
   }
-  std::erase_if(candidates_, [](const Candidate& candidate) {
-    return !go_together(*candidate.host, *candidate.data) ||
-           (candidate.wal != nullptr && !go_together(*candidate.host, *candidate.wal));
-  });
+  add_protection();
   if (candidates_.empty()) {
     throw InputError("none of the chosen instances takes a chosen device that can hold the data");
   }
   std::ranges::stable_sort(candidates_, {}, &Candidate::monthly_cost);
+}
+
+void Market::add_protection() {
+  for (Candidate candidate : std::exchange(candidates_, {})) {
+    if (!go_together(*candidate.host, *candidate.data) ||
+        (candidate.wal != nullptr && !go_together(*candidate.host, *candidate.wal))) {
+      continue;
+    }
+    for (const Protection& protection : protections_) {
+      candidate.protection = &protection;
+      if (candidate.data->ephemeral ? protection.for_ephemeral : protection.for_durable) {
+        candidates_.push_back(candidate);
+      }
+    }
+  }
 }
 
 }  // namespace pgwhatif::planning

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pgwhatif/plan.hpp"
+#include "studies/planning/protection.hpp"
 
 namespace pgwhatif::planning {
 
@@ -19,6 +20,7 @@ struct Offer {
 
 struct HostOffer : Offer {
   HostOptions options{};
+  double archive_price_per_gib = 0;
 };
 
 struct VolumeOffer : Offer {
@@ -30,6 +32,7 @@ struct Candidate {
   const HostOffer* host = nullptr;
   const VolumeOffer* data = nullptr;
   const VolumeOffer* wal = nullptr;  ///< Null: WAL shares the data volume.
+  const Protection* protection = nullptr;
 
   const DeviceOptions& wal_device() const { return (wal != nullptr ? wal : data)->options; }
   double monthly_cost() const;
@@ -40,7 +43,7 @@ struct Candidate {
 class Market {
  public:
   /// Throws InputError for a name that matches nothing with a price, or if nothing fits.
-  Market(const Scenario& scenario, const Search& search);
+  Market(const Scenario& scenario, const Targets& targets, const Search& search);
   Market(const Market&) = delete;
   Market& operator=(const Market&) = delete;
 
@@ -48,6 +51,9 @@ class Market {
   const std::vector<Candidate>& candidates() const { return candidates_; }
 
  private:
+  void add_protection();
+
+  std::vector<Protection> protections_;
   std::deque<HostOffer> hosts_;
   std::deque<VolumeOffer> volumes_;
   std::vector<Candidate> candidates_;

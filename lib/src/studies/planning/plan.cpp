@@ -48,7 +48,7 @@ class Planner {
         search_(search),
         stop_(control.stop),
         shrink_factor_(shrink_factor(scenario)),
-        market_(scenario, search),
+        market_(scenario, targets, search),
         bounds_(needed_tps(targets)),
         judge_(control, 40) {
     for (const Candidate& candidate : market_.candidates()) open_.push_back(&candidate);
@@ -125,8 +125,8 @@ class Planner {
   bool screen(Batch batch) {
     std::erase_if(batch, [&](const Candidate* candidate) { return screened_.contains(candidate); });
     if (shrink_factor_ == 1 || search_.exhaustive || batch.empty()) return false;
-    Targets targets = targets_;
-    targets.vacuum_keeps_up = false;
+    // Vacuum and recovery take time in proportion to the size.
+    const Targets targets{.tps = targets_.tps, .headroom = targets_.headroom, .p99 = targets_.p99};
     std::vector<Verdict> verdicts = assess(batch, targets, shrink_factor_);
     for (std::size_t index = 0; index < batch.size(); ++index) {
       Verdict& verdict = verdicts[index];
@@ -163,10 +163,11 @@ class Planner {
     };
     probe({&*std::ranges::max_element(market_.candidates(), {}, by_memory)});
     const auto by_ceiling = [&](const Candidate& candidate) { return bounds_.ceiling(candidate); };
-    // The last of equals has the most to spare.
-    const Candidate* best =
-        &*std::ranges::max_element(market_.candidates() | std::views::reverse, {}, by_ceiling);
-    if (std::ranges::count(missed_, best, &Trial::candidate) == 0) confirm({best});
+    const Candidate& best = *std::ranges::max_element(market_.candidates(), {}, by_ceiling);
+    const auto as_promising = [&](const Trial& trial) {
+      return by_ceiling(*trial.candidate) >= by_ceiling(best) / kMiniatureTolerance;
+    };
+    if (std::ranges::none_of(missed_, as_promising)) confirm({&best});
   }
 
   Plan report() {

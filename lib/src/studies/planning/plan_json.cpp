@@ -12,6 +12,8 @@ void fields(const Targets& x, auto&& visit) {
   visit("headroom", x.headroom);
   visit("p99_ms", in_seconds(x.p99, 0.001));
   visit("vacuum_keeps_up", x.vacuum_keeps_up);
+  visit("recovery_point_s", in_seconds(x.recovery_point, 1));
+  visit("recovery_time_s", in_seconds(x.recovery_time, 1));
 }
 
 void fields(const Assessment& x, auto&& visit) {
@@ -20,6 +22,8 @@ void fields(const Assessment& x, auto&& visit) {
   visit("capacity_tps", x.capacity_tps);
   visit("margin", x.margin);
   visit("p99_ms", x.p99_ms);
+  visit("recovery_point_s", x.recovery_point_s);
+  visit("recovery_time_s", x.recovery_time_s);
   visit("limit", x.limit);
   visit("note", x.note);
   visit("changes", std::map<std::string, std::string>(x.changes.begin(), x.changes.end()));

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 
 #include "core/units.hpp"
@@ -23,7 +24,11 @@ std::string margin_of(const Assessment& row) {
 
 std::string p99_of(const Assessment& row) { return row.p99_ms ? format_ms(*row.p99_ms) : ""; }
 
-std::string with_note(const std::string& text, const Assessment& row) {
+std::string with_note(std::string text, const Assessment& row) {
+  if (row.recovery_time_s) {
+    text += fmt::format("; a failure loses {} and takes {}", format_seconds(*row.recovery_point_s),
+                        format_seconds(*row.recovery_time_s));
+  }
   return row.note.empty() ? text : text + "; " + row.note;
 }
 
@@ -77,14 +82,19 @@ std::string describe(const Targets& targets) {
     text += fmt::format(" with {} headroom", format_percent(targets.headroom));
   if (targets.p99) text += ", p99 within " + format_rounded(*targets.p99);
   if (targets.vacuum_keeps_up) text += ", vacuum keeping up";
+  if (targets.recovery_point) text += ", recovery point " + format_rounded(*targets.recovery_point);
+  if (targets.recovery_time) text += ", recovery time " + format_rounded(*targets.recovery_time);
   return text;
 }
 
 std::string as_options(const Overrides& changes) {
   std::string text;
   for (const auto& [key, value] : changes) {
-    const bool plain = (key + value).find_first_of(" []{}()\"*$;&|<>`") == std::string::npos;
-    text += fmt::format("  --set {0}{1}={2}{0}\n", plain ? "" : "'", key, printable(value));
+    std::string option = printable(key + "=" + value);
+    if (option.find_first_of(" []{}()\"'\\*?$;&|<>`!#~") != std::string::npos) {
+      option = "'" + boost::replace_all_copy(option, "'", R"('\'')") + "'";
+    }
+    text += "  --set " + option + "\n";
   }
   return text;
 }
