@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Steps shared by scripts/demo, scripts/test and .ci/run. Source it from the root of the checkout.
 
+# With relative paths, another checkout or a wheel's build finds its objects in ccache.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+
 step() {
   printf '\n==> %s\n' "$*" >&2
 }
@@ -52,8 +55,7 @@ enter_venv() {
 configure() {
   local options=(--preset "$@" --log-level=WARNING)
   if command -v ccache >/dev/null; then
-    # Relative paths let another checkout hit the cache.
-    export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+    options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
   fi
   # A second try, in case the folder was made by another generator or in another place.
   cmake "${options[@]}" >/dev/null 2>&1 || cmake --fresh "${options[@]}" >&2
