@@ -32,5 +32,5 @@ def run():
 def cached_build_settings(pytestconfig):
     """The settings of build/ that another build must share to find its objects in ccache."""
     cache = (pytestconfig.rootpath / "build/CMakeCache.txt").read_text()
-    names = "CMAKE_BUILD_TYPE|CMAKE_CXX_COMPILER_LAUNCHER|PGWHATIF_WARNINGS_AS_ERRORS"
+    names = "CMAKE_BUILD_TYPE|CMAKE_CXX_COMPILER(?:_LAUNCHER)?|PGWHATIF_WARNINGS_AS_ERRORS"
     return [f"-D{setting}" for setting in re.findall(f"^(?:{names}):.*", cache, re.MULTILINE)]
