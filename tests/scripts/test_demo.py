@@ -13,7 +13,12 @@ def test_the_demo_sets_simulated_beside_published_figures():
     text = subprocess.run([sys.executable, DEMO], capture_output=True, text=True, check=True).stdout
     for label, published, bounds in [
         ("TPS", ["1,734", "16,030"], [5, 10]),
+        ("Busy cores", ["1.05", "9.39"], [15, 15]),
         ("VACUUM, s", ["964", "366"], [15, 15]),
+        ("Draining a logical slot, s", ["238", "139"], [15, 15]),
+        ("- page reads", ["19", "0.3"], [25, 50]),
+        ("One WAL flush, ms", ["11", "1.5"], [25, 50]),
+        ("Backends in IO:DataFileRead", ["29", "9"], [17, 50]),
     ]:
         cells = re.search(rf"^{label}  (.*)", text, re.MULTILINE)[1].split()
         assert cells[1::3] == published

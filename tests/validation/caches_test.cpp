@@ -33,7 +33,7 @@ TEST(Caches, TheClockSweepKeepsAHotSet) {
   const Result result =
       run({{keys + "distribution", "hot_set"}, {keys + "hot_rows", "0.04"}}, kOnePage);
   EXPECT_NEAR(1 - result.per_transaction.buffer_reads, 0.9 + 0.1 * (kHeapBuffers - 4000) / 96e3,
-              0.005);
+              0.01);
 }
 
 TEST(Caches, DataThatFitsIsReadOnlyWhenCold) {

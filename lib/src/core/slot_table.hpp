@@ -90,6 +90,11 @@ class IndexTable {
     return slot != nullptr ? index_in(*slot) : kAbsent;
   }
 
+  /// The likely position of a key, without looking at the owner's array.
+  [[nodiscard]] std::int64_t guess(std::uint64_t hash) const {
+    return find(hash, [](std::int64_t) { return true; });
+  }
+
   void insert(std::uint64_t hash, std::int64_t index) { table_.insert(pack(hash, index)); }
   void erase(std::uint64_t hash, std::int64_t index) {
     table_.erase(table_.find(hash, [&](std::uint64_t word) { return word == pack(hash, index); }));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <vector>
 
 namespace pgwhatif::sim {
@@ -23,6 +22,9 @@ class FramePool {
     header->next_free = first;
     first = header;
   }
+
+  /// Frames taken from the heap so far.
+  [[nodiscard]] std::size_t blocks() const { return blocks_.size(); }
 
  private:
   struct alignas(std::max_align_t) Header {

@@ -2,6 +2,7 @@
 // rings of freelist.c. Left out: content locks and the mapping table's locks.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -71,6 +72,11 @@ class BufferPool {
   /// Starts loading the simulator's own tables for a page that will soon be read.
   void prefetch(PageId page);
   void prefetch_mapping(PageId page) const { mapping_.prefetch(spread(page)); }
+
+  /// Once that has had time: the page's buffer, if it has one.
+  void prefetch_buffer(PageId page) const {
+    buffers_.prefetch(std::max<std::int64_t>(0, mapping_.guess(spread(page))));
+  }
 
   /// Null unless it is a hit.
   Buffer* pin_if_ready(Backend& backend, const PageRequest& request) {

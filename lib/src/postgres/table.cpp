@@ -40,6 +40,12 @@ void Table::prefetch(const RowAccess& access, std::int64_t key) {
   context_.pool.prefetch(heap_.fork().page(heap_.home_block(key)));
 }
 
+void Table::prefetch_buffers(const RowAccess& access, std::int64_t key) {
+  const BTree& index = indexes_[access.index];
+  context_.pool.prefetch_buffer(index.parent_of(key));
+  context_.pool.prefetch_buffer(index.leaf_of(key));
+}
+
 Task<bool> Table::access(Session& session, RowAccess access, std::int64_t key, std::int64_t rows) {
   BTree& index = indexes_[access.index];
   Buffer* leaf = co_await index.search(session, key);

@@ -31,17 +31,17 @@ Clients::Clients(Host& host, const WorkloadOptions& options, Arrivals& arrivals,
 /// Choosing keys a transaction early hides the simulator's own cache misses on their pages.
 void Clients::plan_ahead(Client& self) {
   std::swap(self.plan, self.next_plan);
+  for (std::size_t index = 0; index < self.plan.keys.size(); ++index) {
+    const Step& step = mix_.types()[self.plan.type].steps[index];
+    if (step.draws_key()) step.table->prefetch_buffers(step.access, self.plan.keys[index]);
+  }
   Plan& plan = self.next_plan;
   plan.type = mix_.draw(self.random);
   const std::vector<Step>& steps = mix_.types()[plan.type].steps;
   plan.keys.resize(steps.size());
   for (std::size_t index = 0; index < steps.size(); ++index) {
     const Step& step = steps[index];
-    const OperationKind kind = step.operation.kind;
-    if (step.table == nullptr || step.key_from >= 0 || kind == OperationKind::insert ||
-        kind == OperationKind::sequential_scan) {
-      continue;
-    }
+    if (!step.draws_key()) continue;
     plan.keys[index] = step.draw_key(self.random, step.one_range() ? step.operation.rows : 1);
     step.table->prefetch(step.access, plan.keys[index]);
   }

@@ -19,6 +19,10 @@ struct Step {
   int key_from = -1;     ///< The earlier step whose key it reuses.
   Duration base_cost{};  ///< CPU time before any page is touched.
 
+  [[nodiscard]] bool draws_key() const {
+    return table != nullptr && key_from < 0 && operation.kind != OperationKind::insert &&
+           operation.kind != OperationKind::sequential_scan;
+  }
   /// Whether it reaches its rows by one descent of an index.
   [[nodiscard]] bool one_range() const {
     return operation.rows == 1 || operation.adjacent || operation.kind == OperationKind::range_scan;

@@ -19,7 +19,8 @@ TEST(Wal, GroupCommitTakesTwoFlushesATransaction) {
 }
 
 TEST(Wal, CommitDelayGathersEveryClientIntoOneFlush) {
-  EXPECT_NEAR(run({{"postgres.commit_delay", "1000"}}, kCached).latency_ms.mean, 6.1, 0.3);
+  const Result result = run({{"postgres.commit_delay", "1000"}}, kCached);
+  EXPECT_NEAR(result.transactions / result.wal.flushes, 16, 0.1);
 }
 
 TEST(Wal, AsynchronousCommitDoesNotWait) {
@@ -70,7 +71,7 @@ TEST(Heap, UpdatesAreHotOnlyWithRoomAndNoIndexedColumn) {
 TEST(RowLocks, OneBranchSerialisesCommits) {
   const Result result =
       run({{"dataset.pgbench_scale", "1"}, {"workload.mix", "tpcb-like"}}, kCached);
-  EXPECT_NEAR(result.tps, 1 / 0.0052, 8);
+  EXPECT_NEAR(result.tps * result.wal.flush_ms / 1000, 0.95, 0.05);
   EXPECT_EQ(result.bottleneck.limit, "row locks");
 }
 
