@@ -68,8 +68,6 @@ void PageLists::add_read(PageId page, CachedPage flags) {
   add(page, flags);
 }
 
-void PageLists::add_written(PageId page, CachedPage flags) { add(page, flags); }
-
 void PageLists::add_log_pages(std::int64_t count) {
   for (std::int64_t page = 0; page < count; ++page) inactive_.push(kLogPage);
   inactive_size_ += count;

@@ -47,8 +47,8 @@ class PageLists {
 
   /// Adds an absent page that is being read, as active if it was evicted only recently.
   void add_read(PageId page, CachedPage flags);
-  /// Adds an absent page that is being overwritten.
-  void add_written(PageId page, CachedPage flags);
+  /// Adds an absent page whose past does not count, such as one that is being overwritten.
+  void add(PageId page, CachedPage flags);
   /// folio_mark_accessed: the second read promotes a page.
   void mark_accessed(PageId page, CachedPage& entry);
   /// Frees the page if reclaim was only waiting for it to be written.
@@ -63,7 +63,6 @@ class PageLists {
   std::function<void()> on_dirty_batch = [] {};
 
  private:
-  void add(PageId page, CachedPage flags);
   void make_room();
   void deactivate(std::int64_t scanned);
   bool reclaim_batch();

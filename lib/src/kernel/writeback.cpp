@@ -48,7 +48,7 @@ bool Writeback::mark_dirty(PageId page) {
   if (entry != nullptr) {
     *entry |= kDirty;
   } else {
-    cached_.add_written(page, kDirty);
+    cached_.add(page, kDirty);
   }
   Inode& inode = inode_of(page);
   if (inode.dirty++ == 0) {

@@ -2,7 +2,6 @@
 // sharing of one cost limit.
 #pragma once
 
-#include <cstdint>
 #include <deque>
 #include <optional>
 #include <vector>
@@ -32,7 +31,6 @@ class Autovacuum {
     using Backend::Backend;
     std::optional<Vacuum> vacuum;
     bool vacuuming = false;
-    ~Worker() override { abandon(); }
   };
 
   Task<> launch(Backend& self);

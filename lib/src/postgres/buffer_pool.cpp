@@ -180,7 +180,7 @@ void BufferPool::append(Fork& fork, const PageState& state) {
 Buffer& BufferPool::install(PageId page) {
   Buffer& buffer = *sweep();
   if (buffer.dirty && cache_.lists().find(buffer.page) == nullptr) {
-    cache_.lists().add_written(buffer.page, 0);
+    cache_.lists().add(buffer.page, 0);
   }
   assign(buffer, page, take_state({page}));
   buffer.unpin();

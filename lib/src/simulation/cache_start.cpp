@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
+
+#include "simulation/steady_load.hpp"
 
 namespace pgwhatif::sim {
 namespace {
@@ -35,9 +36,8 @@ class Replay {
         static_cast<double>(fits ? std::min(pool_.size(), host_.context().dataset_pages)
                                  : std::max(pool_.size(), memory - pool_.size()));
     for (double share = 0; share < 1;) {
-      if (share < 0.5) tally_ = {};
-      // Only the latest accesses are still in shared buffers at the end, so the first may pass them
-      // by.
+      if (share < 0.5 || skips_buffers_) tally_ = {};
+      // Shared buffers will hold only the latest accesses, so the first may pass them by.
       skips_buffers_ =
           !fits && static_cast<double>(pages_taken_in_ + pool_.size()) < size && share < 0.7;
       replay_transaction();
@@ -68,7 +68,7 @@ class Replay {
     const auto load = [&](const Fork& fork) {
       for (std::int64_t block = 0; block < fork.pages(); ++block) {
         if (block % 65536 == 0) pacer.report(0);
-        cache_.lists().add_written(fork.page(block), 0);
+        cache_.lists().add(fork.page(block), 0);
         if (into_buffers) pool_.install(fork.page(block));
       }
     };
@@ -219,46 +219,6 @@ class Replay {
   Tally tally_;
 };
 
-/// A rough bound on transactions a second, from each resource's capacity. It only decides how
-/// much the last checkpoint cycle dirtied, and whether credits last.
-double estimate_rate(Host& host, const Mix& mix, const WorkloadOptions& workload, double reads,
-                     double writes) {
-  double rate = std::numeric_limits<double>::infinity();
-  const auto bound = [&rate](double capacity, double demand) {
-    if (capacity > 0 && demand > 0) rate = std::min(rate, capacity / demand);
-  };
-  Machine& machine = host.machine();
-  const DeviceOptions& data = machine.data_device().options();
-  const double written = writes * (machine.has_wal_device() ? 1 : 2) * kPageSize;
-  const auto bound_shared = [&](const RateLimits& limits) {
-    bound(limits.iops, reads + writes);
-    bound(limits.throughput.bytes_per_second, reads * kPageSize + written);
-  };
-  bound_shared(data.limits);
-  if (data.network_attached) bound_shared(machine.options().network_storage);
-  bound(data.read_iops, reads);
-  bound(data.write_iops, writes);
-  bound(data.read_throughput.bytes_per_second, reads * kPageSize);
-  bound(data.write_throughput.bytes_per_second, written);
-
-  const CpuCosts& costs = machine.options().cpu;
-  double cpu = to_seconds(costs.commit + scaled(costs.page_read + costs.device_request, reads) +
-                          scaled(costs.page_write + costs.wal_page, writes));
-  double waits =
-      to_seconds(workload.think_time + scaled(machine.data_device().mean_latency(false), reads) +
-                 2 * machine.wal_device().mean_latency(true));
-  for (const TransactionType& type : mix.types()) {
-    for (const Step& step : type.steps) {
-      cpu += type.share * to_seconds(step.base_cost + workload.client_cpu + costs.context_switch);
-      waits += type.share * to_seconds(workload.round_trip);
-    }
-  }
-  bound(machine.cpu().cores(), cpu / costs.speed);
-  bound(workload.clients, cpu / costs.speed + waits);
-  bound(workload.rate, 1);
-  return rate;
-}
-
 }  // namespace
 
 void warm_caches(Host& host, const Mix& mix, const Random& random, Pacer& pacer) {
@@ -283,16 +243,7 @@ void settle_caches(Host& host, const Mix& mix, const WorkloadOptions& workload,
     pool[index].lsn = 0;
   }
 
-  Machine& machine = host.machine();
-  // Every commit is a write, until group commit sets in.
-  const double flushes =
-      std::min(rate, 1 / to_seconds(machine.wal_device().mean_latency(true) + 1us));
-  const DeviceLoad wal{flushes, (rate * writes + flushes) * kPageSize};
-  const DeviceLoad data{rate * (reads + writes), rate * (reads + writes) * kPageSize};
-  const DeviceLoad both{data.iops + wal.iops, data.bytes_per_second + wal.bytes_per_second};
-  machine.data_device().spend_credits(machine.has_wal_device() ? data : both);
-  if (machine.has_wal_device()) machine.wal_device().spend_credits(wal);
-  machine.instance_limits().spend_credits(machine.cpu().engine().now(), both);
+  spend_credits(host.machine(), rate, reads, writes);
 }
 
 }  // namespace pgwhatif::sim

@@ -2,7 +2,6 @@
 // tables themselves do not age meanwhile: that is the other slow clock.
 #pragma once
 
-#include "hardware/throttle.hpp"
 #include "pgwhatif/options/workload.hpp"
 #include "postgres/host.hpp"
 #include "simulation/pacer.hpp"

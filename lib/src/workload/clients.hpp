@@ -50,7 +50,7 @@ class Clients {
 
   struct Client : Session {
     Client(Cpu& cpu, Random stream) : Session(cpu), random(stream) {}
-    ~Client() override { abandon(); }
+
     Random random;
     Plan plan;
     Plan next_plan;
