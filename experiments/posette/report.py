@@ -25,6 +25,7 @@ ASSUMPTIONS: list[Variant] = [
     ("gp3, client on the server", "posette-gp3", {"workload.round_trip": "0ms"}),
     ("gp3, `max_wal_size` 1 GB", "posette-gp3", {"postgres.max_wal_size": "1GB"}),
     ("gp3, steady caches and an aged table, 30 minutes", "posette-gp3", {**SUSTAINED}),
+    ("NVMe, writing 550 MB/s", "posette-nvme", {"storage.data.write_throughput": "550MB/s"}),
     ("NVMe, cold caches", "posette-nvme", {"start.cache": "cold"}),
 ]
 ONE_MINUTE = {"postgres.max_connections": 300, "workload.duration": "1min"}
