@@ -17,6 +17,10 @@ def rounded(number: float) -> str:
     return f"{number:,.0f}" if abs(number) >= 99.95 else f"{number:.3g}"
 
 
+def beside(measured: float, predicted: float) -> str:
+    return f"{rounded(measured)} → {rounded(predicted)} ({predicted / measured - 1:+.0%})"
+
+
 def fill(page: Path, parts: Mapping[str, str]) -> None:
     """Replace what stands between `<!-- begin NAME -->` and `<!-- end NAME -->`."""
     text = page.read_text("utf-8")

@@ -59,7 +59,9 @@ def average_member(key: str, values: list[Any]) -> Any:
     return values[0] if key in FROM_FIRST_SEED else average(values)
 
 
-def simulate(scenario: Document, seeds: int, overrides: Sequence[str] = ()) -> list[Document]:
+def simulate(
+    scenario: Document, seeds: int, overrides: Sequence[str] = (), options: Sequence[str] = ()
+) -> list[Document]:
     """Return `pgwhatif run --json` for each seed."""
     with tempfile.NamedTemporaryFile("w", suffix=".toml", encoding="utf-8") as file:
         file.write(to_toml(scenario))
@@ -67,7 +69,7 @@ def simulate(scenario: Document, seeds: int, overrides: Sequence[str] = ()) -> l
 
         def run(seed: int) -> Document:
             sets = (word for pair in (f"seed={seed}", *overrides) for word in ("--set", pair))
-            return dict(json.loads(pgwhatif("run", file.name, "--json", *sets)))
+            return dict(json.loads(pgwhatif("run", file.name, "--json", *sets, *options)))
 
         return [run(seed) for seed in range(1, seeds + 1)]
 

@@ -1,0 +1,55 @@
+"""The steps of docs/own-server.md on the rig: snapshots on one device, predictions for others."""
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pages import beside, table
+
+from accuracy.cases import MEASUREMENTS, Case, read_case
+from accuracy.prediction import pgwhatif
+from accuracy.scenario import Document
+
+WATCHED = "shop-brisk"
+OTHERS = ("shop-distant", "shop-modest")
+
+
+def fio_of(case: Case) -> Path:
+    return MEASUREMENTS / f"fio/{case.setup['device']['name']}.json"
+
+
+def predictions() -> list[tuple[Case, Document]]:
+    """For the watched case first. Of its set-up only the host's memory and cores are used."""
+    watched = read_case(WATCHED)
+    snapshots = [MEASUREMENTS / f"output/{WATCHED}-{end}.json" for end in ("before", "after")]
+    host = [
+        f"--set=host.memory={watched.setup['ram_mib']}MiB",
+        f"--set=host.vcpus={watched.setup['host']['vcpus']}",
+    ]
+    with TemporaryDirectory() as folder:
+        today, observed, calibrated, other = (
+            Path(folder, f"{name}.toml") for name in ("today", "observed", "calibrated", "other")
+        )
+        files = [*snapshots, fio_of(watched)]
+        pgwhatif("import", *files, *host, "--output", today, "--observations", observed)
+        pgwhatif("calibrate", today, observed, "--output", calibrated)
+        found = [(watched, json.loads(pgwhatif("run", calibrated, "--json")))]
+        for case in map(read_case, OTHERS):
+            pgwhatif("import", fio_of(case), "--base", calibrated, "--output", other)
+            found.append((case, json.loads(pgwhatif("run", other, "--json"))))
+    return found
+
+
+def section() -> str:
+    return table(
+        ["Case", "Role", ">TPS", ">p50, ms", ">p99, ms"],
+        (
+            [
+                case.name,
+                "calibrated on: a fit" if case.name == WATCHED else "predicted",
+                beside(case.figures["tps"], result["tps"]),
+                *(beside(case.figures[key], result["latency_ms"][key]) for key in ("p50", "p99")),
+            ]
+            for case, result in predictions()
+        ),
+    )
