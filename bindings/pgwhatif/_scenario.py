@@ -58,6 +58,11 @@ class Scenario:
         return self._native.description
 
     @property
+    def monthly_cost_usd(self) -> float | None:
+        """List prices of its servers, volumes and base backups. None if one is unknown."""
+        return self._native.monthly_cost()
+
+    @property
     def parameters(self) -> pd.DataFrame:
         """A frame of every key's `value`, its `origin` (such as "assumed") and its `source`."""
         origins = self._native.origins()

@@ -5,6 +5,7 @@
 #include "module.hpp"
 #include "scenario/listing.hpp"
 #include "scenario/schema.hpp"
+#include "scenario/volumes.hpp"
 
 namespace pgwhatif::python {
 namespace {
@@ -36,7 +37,7 @@ py::dict origins_of(const Scenario& scenario) {
   return origins;
 }
 
-py::list catalog(const std::string& file) {
+py::list catalog_items(const std::string& file) {
   py::list items;
   for (const CatalogItem& item : list_catalog(file)) {
     items.append(py::make_tuple(item.kind, item.name, item.description));
@@ -50,6 +51,7 @@ void bind_scenario(py::module_& module) {
   py::class_<Scenario>(module, "Scenario")
       .def_readonly("name", &Scenario::name)
       .def_readonly("description", &Scenario::description)
+      .def("monthly_cost", py::overload_cast<const Scenario&>(&catalog::monthly_cost))
       .def("keys", &schema::keys)
       .def("value", &value_of)
       .def("number", &schema::get_number)
@@ -58,7 +60,7 @@ void bind_scenario(py::module_& module) {
       .def("to_toml", &to_toml);
   module.def("load", &load);
   module.def("from_toml", &from_toml);
-  module.def("catalog", &catalog);
+  module.def("catalog", &catalog_items);
 }
 
 }  // namespace pgwhatif::python

@@ -103,3 +103,11 @@ def test_wrong_arguments_are_named(scenario):
         pg.Scenario("posette-gp3")
     with pytest.raises(TypeError, match=r"pgwhatif\.load"):
         pg.simulate("posette-gp3")
+
+
+def test_the_monthly_cost_counts_every_server():
+    alone = pg.load("posette-nvme")
+    assert alone.monthly_cost_usd == pytest.approx(0.9492 * 730)
+    pair = alone.replace({"replication.standbys": [{"name": "standby1"}]})
+    assert pair.monthly_cost_usd == pytest.approx(2 * alone.monthly_cost_usd)
+    assert pg.Scenario({}).monthly_cost_usd is None

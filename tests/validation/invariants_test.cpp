@@ -1,6 +1,7 @@
 // What must hold in any run. PGWHATIF_SCENARIOS sets how many random scenarios are tried.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 
@@ -33,7 +34,8 @@ void expect_time_accounted_for(const Result& result) {
   }
   EXPECT_NEAR(sum_of(result.mean_backends_by_wait), workload.clients, 1e-6);
   // Transactions cut by the run's two ends are in one sum and not the other, so they must be few.
-  if (result.deadlocks > 0 || result.transactions < 100 * workload.clients ||
+  const bool may_block = std::ranges::count(result.standbys, "failed", &StandbyResult::state) > 0;
+  if (may_block || result.deadlocks > 0 || result.transactions < 100 * workload.clients ||
       result.latency_ms.max > 50 * result.elapsed_s) {
     return;
   }
@@ -68,6 +70,18 @@ void expect_within_limits(const Result& result) {
   }
 }
 
+void expect_commits_kept(const Result& result) {
+  if (!result.failover) return;
+  const PostgresOptions& postgres = result.scenario.postgres;
+  const std::vector<FailureOptions>& failures = result.scenario.replication.failures;
+  const bool flushed = result.failover->recovery == "crash recovery" &&
+                       postgres.synchronous_commit != SynchronousCommit::off;
+  const bool replicated = failures.size() == 1 && failures[0].kind == FailureKind::primary &&
+                          !postgres.synchronous_standby_names.empty() &&
+                          postgres.synchronous_commit > SynchronousCommit::local;
+  EXPECT_TRUE(result.failover->commits_lost == 0 || !(flushed || replicated));
+}
+
 TEST(Invariants, HoldOverRandomScenarios) {
   for (std::uint64_t seed = 1; seed <= scenario_count(); ++seed) {
     SCOPED_TRACE(seed);
@@ -79,6 +93,7 @@ TEST(Invariants, HoldOverRandomScenarios) {
     }
     expect_time_accounted_for(result);
     expect_within_limits(result);
+    expect_commits_kept(result);
     if (seed % 8 == 0) {
       EXPECT_EQ(to_json(simulate(scenario)), to_json(result));
     }
@@ -92,6 +107,7 @@ TEST(Invariants, NoCommitReturnsBeforeItsWalIsOnTheDevice) {
     Scenario scenario = resolve(random_scenario(seed));
     scenario.postgres.synchronous_commit = SynchronousCommit::on;
     scenario.start.cache = CacheStart::cold;
+    scenario.replication = {};  // It would take the hook, and has tests of its own.
     const RunControl control;
     sim::Run run(scenario, control);
     const sim::Lsn start = run.host.wal().inserted();
@@ -116,6 +132,7 @@ TEST(Invariants, ABatchAlwaysFinishes) {
     Scenario scenario = random_scenario(seed);
     scenario.measure = Measure::transactions;
     scenario.workload.total_transactions = 20;
+    scenario.replication.failures.clear();
     for (TableOptions& table : scenario.dataset.tables)
       table.rows = std::min<std::int64_t>(table.rows, 5000);
     const Result result = simulate(scenario);

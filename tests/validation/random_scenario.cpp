@@ -117,6 +117,60 @@ WorkloadOptions random_workload(Dice& dice, const std::vector<TableOptions>& tab
   return workload;
 }
 
+void add_standbys(Dice& dice, Scenario& scenario) {
+  ReplicationOptions& replication = scenario.replication;
+  for (int number = dice.among({0, 1, 2}); number > 0; --number) {
+    StandbyOptions& standby = replication.standbys.emplace_back(
+        StandbyOptions{.name = "standby" + std::to_string(number),
+                       .round_trip{.median = dice.among<Duration>({0s, 600us, 50ms})},
+                       .bandwidth{dice.among({0.0, 1e5, 620e6})},
+                       .same_zone = dice.sometimes(),
+                       .query_duration = dice.among<Duration>({0s, 1s})});
+    if (dice.sometimes()) standby.storage = StorageOptions{.data = random_device(dice)};
+  }
+  if (replication.standbys.empty()) return;
+  PostgresOptions& postgres = scenario.postgres;
+  postgres.synchronous_standby_names = dice.among({"", "ANY 1 (*)", "standby2, standby1"});
+  postgres.synchronous_commit = dice.up_to(SynchronousCommit::remote_apply);
+  postgres.recovery_prefetch = dice.up_to(RecoveryPrefetch::on);
+  postgres.hot_standby_feedback = dice.sometimes();
+  postgres.wal_sender_timeout = dice.among<Duration>({0s, 500ms});
+}
+
+void add_consumers(Dice& dice, Scenario& scenario) {
+  ReplicationOptions& replication = scenario.replication;
+  if (dice.among({false, true})) {
+    replication.archive = {.upload_concurrency = dice.among({1, 16}),
+                           .backup_age = dice.among<Duration>({0s, 12h})};
+    if (dice.sometimes()) replication.archive->backup_start = 0s;
+    scenario.postgres.archive_timeout = dice.among<Duration>({0s, 1s});
+  }
+  if (dice.sometimes()) replication.analytics = {.table = "b", .scans_per_minute = 120};
+  if (!dice.sometimes()) return;
+  scenario.postgres.wal_level = WalLevel::logical;
+  replication.change_capture = {.tool = dice.up_to(CaptureTool::walshadow),
+                                .sync_interval = 200ms,
+                                .batch_rows = dice.among({1, 100'000}),
+                                .ingest_rows_per_second = dice.among({10.0, 1e5})};
+  if (replication.analytics) replication.analytics->history_moved = dice.among({0.0, 0.9});
+}
+
+void add_failures(Dice& dice, Scenario& scenario) {
+  ReplicationOptions& replication = scenario.replication;
+  if (!replication.standbys.empty() && dice.sometimes()) {
+    replication.failures.push_back({.kind = dice.up_to(FailureKind::standby_dies),
+                                    .time = dice.among<Duration>({0s, 1500ms}),
+                                    .standby = "standby1"});
+  }
+  if (dice.sometimes()) return;
+  replication.failures.push_back({.kind = dice.among({FailureKind::primary, FailureKind::primary,
+                                                      FailureKind::zone, FailureKind::region}),
+                                  .time = 1500ms});
+  replication.failover = {.ttl = 100ms, .loop_wait = 100ms, .promotion = 0s, .replacement = 100ms};
+  scenario.storage.data.network_attached = !dice.sometimes();
+  scenario.postgres.checkpoint_timeout = 30s;  // Bounds the WAL behind a steady start.
+}
+
 }  // namespace
 
 Scenario random_scenario(std::uint64_t seed) {
@@ -147,6 +201,11 @@ Scenario random_scenario(std::uint64_t seed) {
     scenario.vacuum = {.table = "a", .freeze = dice.sometimes()};
     scenario.start.dead_rows = {
         .table = "a", .cause = dice.up_to(DeadRowCause::delete_), .count = rows};
+  }
+  if (dice.sometimes()) {
+    add_standbys(dice, scenario);
+    add_consumers(dice, scenario);
+    if (scenario.measure == Measure::transactions) add_failures(dice, scenario);
   }
   return scenario;
 }

@@ -7,7 +7,8 @@ namespace {
 constexpr Duration kTick = 10ms;
 }
 
-// The tools' defaults, and the highest rates published for them. docs/replication.md has the sources.
+// The tools' defaults, and the highest rates published for them. docs/replication.md has the
+// sources.
 ChangeCapture::Settings ChangeCapture::settings_of(const ChangeCaptureOptions& options) {
   Settings tool{60s, 100'000, 55'000};
   if (options.tool == CaptureTool::peerdb) tool = {60s, 250'000, 120'000};
@@ -58,18 +59,22 @@ const WalMark& ChangeCapture::received() const {
 // One batch gathers while the one before it loads.
 Task<> ChangeCapture::make_batches(Process& self) {
   WalMark last = delivered_;
+  Time opened = self.now();
   Time sink_free{};
   for (Time due = self.now() + settings_.interval; !sender_.cancelled();) {
     co_await self.sleep(kTick);
     deliver(self.now());
     const std::int64_t full = last.rows + settings_.batch_rows;
     if (self.now() < sink_free || (self.now() < due && received().rows < full)) continue;
-    const WalMark end = received().rows < full ? received() : history_.reaching(&WalMark::rows, full);
+    const WalMark end =
+        received().rows < full ? received() : history_.reaching(&WalMark::rows, full);
     due = self.now() + settings_.interval;
     if (end.lsn <= last.lsn) continue;
     const auto rows = static_cast<double>(end.rows - last.rows);
-    sink_free = self.now() + from_seconds(rows / settings_.rows_per_second);
-    loading_.push({end, sink_free + overhead_});
+    const Duration load = from_seconds(rows / settings_.rows_per_second);
+    sink_free = self.now() + load;
+    loading_.push({end, std::max(load, self.now() - opened), sink_free + overhead_});
+    opened = self.now();
     last = end;
   }
 }
@@ -86,6 +91,7 @@ void ChangeCapture::deliver(Time now) {
       statistics.freshness.record(batch.visible - committed);
     }
     statistics.rows += batch.end.rows - delivered_.rows;
+    statistics.time += batch.time;
     delivered_ = batch.end;
   }
 }

@@ -16,6 +16,7 @@ namespace pgwhatif::sim {
 struct CaptureStatistics {
   Histogram freshness;
   std::int64_t rows = 0;
+  Duration time{};  ///< That the batches of those rows stand for.
   std::int64_t peak_retained_bytes = 0;
 };
 
@@ -39,6 +40,7 @@ class ChangeCapture {
   };
   struct Batch {
     WalMark end;
+    Duration time;  // To gather or to load it, whichever took longer.
     Time visible;
   };
 

@@ -21,19 +21,24 @@ std::string stages_of(const FailoverResult& failover, double downtime_s) {
                      failover.recovery == "restore" ? "download and replay" : "replay");
 }
 
+std::string loss_of(const FailoverResult& failover) {
+  if (failover.recovery == "none")
+    return "the whole database: no standby, volume or archive is left";
+  if (failover.commits_lost == 0) return "no acknowledged commit";
+  return fmt::format("{} acknowledged commits, from the last {}",
+                     format_count(static_cast<double>(failover.commits_lost)),
+                     format_seconds(failover.lost_s));
+}
+
 }  // namespace
 
 std::string failover_section(const Result& result) {
   if (!result.failover) return "";
   const FailoverResult& failover = *result.failover;
   TextTable table({"", ""});
-  table.add({"Recovery", failover.promoted.empty() ? failover.recovery
-                                                   : "promotion of " + failover.promoted});
-  table.add({"Lost", failover.commits_lost == 0
-                         ? "no acknowledged commit"
-                         : fmt::format("{} acknowledged commits, from the last {}",
-                                       format_count(static_cast<double>(failover.commits_lost)),
-                                       format_seconds(failover.lost_s))});
+  table.add({"Recovery",
+             failover.promoted.empty() ? failover.recovery : "promotion of " + failover.promoted});
+  table.add({"Lost", loss_of(failover)});
   if (failover.downtime_s) {
     table.add({"Downtime", stages_of(failover, *failover.downtime_s)});
     table.add({"p99 under " + format_ms(failover.p99_target_ms),
@@ -45,8 +50,8 @@ std::string failover_section(const Result& result) {
 
 std::string standbys_section(const Result& result) {
   if (result.standbys.empty()) return "";
-  TextTable table({"", "state", ">write lag", ">flush lag", ">replay lag", ">its p99", ">at the end",
-                   ">replay busy"});
+  TextTable table({"", "state", ">write lag", ">flush lag", ">replay lag", ">its p99",
+                   ">at the end", ">replay busy"});
   for (const StandbyResult& standby : result.standbys) {
     table.add({standby.name, standby.state, format_ms(standby.write_lag_ms.mean),
                format_ms(standby.flush_lag_ms.mean), format_ms(standby.replay_lag_ms.mean),
@@ -66,9 +71,10 @@ std::string archive_section(const Result& result) {
                                     format_size(archive.peak_backlog_bytes))});
   table.add({"Recovery point", spread_of(archive.recovery_point_s)});
   table.add({"Replica lag", spread_of(archive.replica_lag_s)});
-  table.add({"Restore", fmt::format("{}: {} to download, {} to replay", format_seconds(archive.restore_s),
-                                    format_seconds(archive.restore_download_s),
-                                    format_seconds(archive.restore_replay_s))});
+  table.add(
+      {"Restore", fmt::format("{}: {} to download, {} to replay", format_seconds(archive.restore_s),
+                              format_seconds(archive.restore_download_s),
+                              format_seconds(archive.restore_replay_s))});
   if (archive.backup_s) table.add({"Base backup", format_seconds(*archive.backup_s)});
   return section("Archive", table.render(2));
 }
@@ -78,10 +84,10 @@ std::string change_capture_section(const Result& result) {
   const ChangeCaptureResult& capture = *result.change_capture;
   TextTable table({"", ""});
   if (capture.rows_per_s > 0) table.add({"Freshness", spread_of(capture.freshness_s)});
-  table.add({"Rows", fmt::format("{} a second, stored as {}; {} waiting at the end",
-                                 format_number(capture.rows_per_s),
-                                 format_rate(capture.stored_bytes_per_s),
-                                 format_count(capture.backlog_rows))});
+  table.add({"Rows",
+             fmt::format("{} a second, stored as {}; {} waiting at the end",
+                         format_number(capture.rows_per_s), format_rate(capture.stored_bytes_per_s),
+                         format_count(capture.backlog_rows))});
   table.add({"On the primary", fmt::format("{} cores, and up to {} of WAL retained",
                                            format_number(capture.primary_cpu_cores),
                                            format_size(capture.peak_retained_bytes))});
@@ -92,9 +98,9 @@ std::string analytics_section(const Result& result) {
   if (!result.analytics) return "";
   const AnalyticsResult& analytics = *result.analytics;
   TextTable table({"", ""});
-  table.add({"On the primary", fmt::format("{} scans finished, {} running on average",
-                                           format_count(analytics.scans),
-                                           format_number(analytics.mean_scans_running))});
+  table.add({"On the primary",
+             fmt::format("{} scans finished, {} running on average", format_count(analytics.scans),
+                         format_number(analytics.mean_scans_running))});
   if (analytics.scans > 0) table.add({"Scan time", spread_of(analytics.scan_s)});
   if (analytics.stored_bytes > 0) {
     table.add({"In ClickHouse", fmt::format("{}, which takes {} off the primary",

@@ -180,14 +180,14 @@ void resolve_workload(Scenario& scenario) {
           "workload.rate_changes", "must be in order of time");
 }
 
+}  // namespace
+
 void check_dead_rows(const DeadRowOptions& dead, const Tables& tables) {
   const TableOptions& table = find_table(tables, dead.table, "start.dead_rows.table");
   require(dead.count <= (table.rows + dead.stride - 1) / dead.stride, "start.dead_rows.count",
           fmt::format("{} rows at a stride of {} do not fit in the {} rows of {}", dead.count,
                       dead.stride, table.rows, quote(table.name)));
 }
-
-}  // namespace
 
 Scenario resolve(const Scenario& scenario) {
   check_ranges(scenario);

@@ -11,4 +11,7 @@ namespace pgwhatif {
 /// table or index exists or is empty.
 Scenario resolve(const Scenario& scenario);
 
+/// Throws InputError if the table cannot hold them.
+void check_dead_rows(const DeadRowOptions& dead, const std::vector<TableOptions>& tables);
+
 }  // namespace pgwhatif

@@ -7,6 +7,7 @@
 #include "scenario/tables.hpp"
 #include "simulation/collect.hpp"
 #include "simulation/failover.hpp"
+#include "simulation/replication_warnings.hpp"
 
 namespace pgwhatif::sim {
 namespace {
@@ -39,9 +40,9 @@ void collect_standbys(Cluster& cluster, Result& result) {
     const bool known = std::ranges::count(result.symptoms, "replication lag", &Symptom::name) > 0;
     if (known || !standby.alive() || behind < 1s) continue;
     result.symptoms.push_back(
-        {"replication lag",
-         fmt::format("Replay on {} ended {} and {} behind.", name, format_seconds(to_seconds(behind)),
-                     format_size(static_cast<double>(lag_bytes)))});
+        {"replication lag", fmt::format("Replay on {} ended {} and {} behind.", name,
+                                        format_seconds(to_seconds(behind)),
+                                        format_size(static_cast<double>(lag_bytes)))});
   }
 }
 
@@ -49,16 +50,16 @@ ArchiveResult collect_archive(Run& run, const Result& result) {
   const Topology& topology = *run.topology;
   const ArchiveOptions& options = topology.store->options();
   const ArchiveStatistics& statistics = topology.archiver->statistics;
-  const double wal_bytes = ratio(result.wal.bytes, result.elapsed_s) * to_seconds(options.backup_age);
-  ArchiveResult archive{
-      .segments = static_cast<double>(statistics.segments),
-      .uploaded_bytes = ratio(statistics.bytes, options.compression_ratio),
-      .backlog_bytes = static_cast<double>(topology.archiver->backlog_bytes()),
-      .peak_backlog_bytes = static_cast<double>(statistics.peak_backlog_bytes),
-      .recovery_point_s = summarise(statistics.recovery_point, to_seconds),
-      .replica_lag_s = summarise(statistics.replica_lag, to_seconds),
-      .restore_download_s = to_seconds(base_download_time(run.host, options)),
-      .restore_replay_s = to_seconds(replay_time(run.host, options, wal_bytes))};
+  const double wal_bytes =
+      ratio(result.wal.bytes, result.elapsed_s) * to_seconds(options.backup_age);
+  ArchiveResult archive{.segments = static_cast<double>(statistics.segments),
+                        .uploaded_bytes = ratio(statistics.bytes, options.compression_ratio),
+                        .backlog_bytes = static_cast<double>(topology.archiver->backlog_bytes()),
+                        .peak_backlog_bytes = static_cast<double>(statistics.peak_backlog_bytes),
+                        .recovery_point_s = summarise(statistics.recovery_point, to_seconds),
+                        .replica_lag_s = summarise(statistics.replica_lag, to_seconds),
+                        .restore_download_s = to_seconds(base_download_time(run.host, options)),
+                        .restore_replay_s = to_seconds(replay_time(run.host, options, wal_bytes))};
   archive.restore_s = archive.restore_download_s + archive.restore_replay_s;
   if (const auto time = topology.backup ? topology.backup->duration() : std::nullopt) {
     archive.backup_s = to_seconds(*time);
@@ -68,14 +69,15 @@ ArchiveResult collect_archive(Run& run, const Result& result) {
 
 ChangeCaptureResult collect_capture(Run& run, double seconds) {
   ChangeCapture& capture = *run.topology->capture;
-  const double rows_per_s = ratio(capture.statistics.rows, seconds);
-  return {.freshness_s = summarise(capture.statistics.freshness, to_seconds),
-          .rows_per_s = rows_per_s,
-          .backlog_rows = static_cast<double>(capture.backlog_rows()),
-          .peak_retained_bytes = static_cast<double>(capture.statistics.peak_retained_bytes),
-          .primary_cpu_cores = ratio(to_seconds(capture.backend().times()[Thread::kOnCpu]), seconds),
-          .stored_bytes_per_s = rows_per_s * run.topology->cluster.source.history.mean_row_bytes() /
-                                run.scenario.replication.change_capture->compression_ratio};
+  const double rows_per_s = ratio(capture.statistics.rows, to_seconds(capture.statistics.time));
+  return {
+      .freshness_s = summarise(capture.statistics.freshness, to_seconds),
+      .rows_per_s = rows_per_s,
+      .backlog_rows = static_cast<double>(capture.backlog_rows()),
+      .peak_retained_bytes = static_cast<double>(capture.statistics.peak_retained_bytes),
+      .primary_cpu_cores = ratio(to_seconds(capture.backend().times()[Thread::kOnCpu]), seconds),
+      .stored_bytes_per_s = rows_per_s * run.topology->cluster.source.history.mean_row_bytes() /
+                            run.scenario.replication.change_capture->compression_ratio};
 }
 
 AnalyticsResult collect_analytics(Run& run, double seconds) {
@@ -96,34 +98,12 @@ AnalyticsResult collect_analytics(Run& run, double seconds) {
   return analytics;
 }
 
-void add_warnings(const Run& run, Result& result) {
-  const auto warn_if = [&](bool holds, std::string text) {
-    if (holds) result.warnings.push_back(std::move(text));
-  };
-  warn_if(run.topology->cluster.quorum->blocked(),
-          "Commits are blocked: too few of postgres.synchronous_standby_names are alive.");
-  for (const StandbyOptions& standby : run.scenario.replication.standbys) {
-    warn_if(standby.query_duration > Duration{} && !run.scenario.postgres.hot_standby_feedback,
-            fmt::format("Without hot_standby_feedback, the queries on {} would delay replay or be "
-                        "cancelled. That is not modelled.",
-                        standby.name));
-  }
-  warn_if(result.archive && result.archive->segments == 0,
-          "No segment reached the archive, so its recovery point grows with the length of the run. "
-          "Set postgres.archive_timeout, or a longer workload.duration.");
-  warn_if(result.change_capture && result.change_capture->rows_per_s == 0,
-          "No batch reached ClickHouse, so its freshness is unknown. Make workload.duration several "
-          "times replication.change_capture.sync_interval.");
-}
-
 void collect_failover(Run& run, Result& result) {
   const Duration rest = result.scenario.workload.duration - run.scenario.workload.duration;
-  result.failover = fail_over(run, rest, from_seconds(result.archive ? result.archive->restore_s : 0));
+  result.failover =
+      fail_over(run, rest, from_seconds(result.archive ? result.archive->restore_s : 0));
   result.timeline = run.timeline->columns();
-  if (rest == Duration{}) return;
-  result.warnings.push_back(fmt::format(
-      "All figures but the failover's and the timeline cover the {} before the primary was lost.",
-      format_seconds(result.elapsed_s)));
+  warn_of_failover(result);
 }
 
 }  // namespace
@@ -133,8 +113,9 @@ void collect_replication(Run& run, Result& result) {
   collect_standbys(topology.cluster, result);
   if (topology.archiver) result.archive = collect_archive(run, result);
   if (topology.capture) result.change_capture = collect_capture(run, result.elapsed_s);
-  if (run.scenario.replication.analytics) result.analytics = collect_analytics(run, result.elapsed_s);
-  add_warnings(run, result);
+  if (run.scenario.replication.analytics)
+    result.analytics = collect_analytics(run, result.elapsed_s);
+  warn_of_replication(run, result);
   if (primary_loss(run.scenario) != nullptr) collect_failover(run, result);
 }
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "simulation/table_start.hpp"
-
 namespace pgwhatif::sim {
 namespace {
 
@@ -21,12 +19,13 @@ class Failover {
         random_(run.random.fork("failover")),
         failed_at_(run.engine.now()),
         end_(failed_at_ + rest),
-        p99_target_(options_.p99_target.value_or(
-            scaled(run.log.all().percentile(99), kP99Allowance))) {}
+        p99_target_(
+            options_.p99_target.value_or(scaled(run.log.all().percentile(99), kP99Allowance))) {}
 
   FailoverResult run(Duration restore) {
     const FailureKind kind = primary_loss(run_.scenario)->kind;
     const StorageOptions& storage = run_.scenario.storage;
+    run_.pacer().begin_last_stage();
     strike(kind);
     if (std::ranges::any_of(topology_.cluster.standbys, &Standby::alive)) {
       promote();
@@ -39,9 +38,10 @@ class Failover {
       count_loss("none", source_.history.first());
     }
     advance(end_);
+    run_.pacer().report(1);
     result_.failure_s = to_seconds(failed_at_ - run_.origin);
     result_.p99_target_ms = to_milliseconds(p99_target_);
-    if (good_samples_ > 0) result_.p99_met_s = to_seconds(good_since_ - failed_at_);
+    if (good_samples_ == kSteadySamples) result_.p99_met_s = to_seconds(good_since_ - failed_at_);
     return result_;
   }
 
@@ -52,7 +52,8 @@ class Failover {
     run_.host.halt();
     for (Standby& standby : topology_.cluster.standbys) {
       standby.lose_primary();
-      if (kind == FailureKind::region || (kind == FailureKind::zone && standby.options().same_zone)) {
+      if (kind == FailureKind::region ||
+          (kind == FailureKind::zone && standby.options().same_zone)) {
         standby.kill();
       }
     }
@@ -163,7 +164,8 @@ class Failover {
       cluster.standbys.emplace_back(cluster.source, standby.host(), standby.options(),
                                     random_.fork("standby", cluster.standbys.size()));
     }
-    cluster.quorum.emplace(host, parse_standby_names(host.setup().postgres.synchronous_standby_names),
+    cluster.quorum.emplace(host,
+                           parse_standby_names(host.setup().postgres.synchronous_standby_names),
                            cluster.standbys);
     topology_.next_clients.emplace(host, run_.scenario.workload, *run_.arrivals, run_.log,
                                    random_.fork("clients"));
@@ -173,7 +175,10 @@ class Failover {
   void advance(Time until) {
     while (now() < until) {
       const Time sample = now() < end_ ? std::min(end_, run_.timeline->next_sample()) : kNever;
-      run_.pacer().run(run_.engine, std::min(until, sample), [] { return 0.999; });
+      run_.pacer().run(run_.engine, std::min(until, sample), [this] {
+        return std::min(0.999,
+                        to_seconds(now() - failed_at_) / to_seconds(end_ - failed_at_ + 1ns));
+      });
       if (now() == sample) take_sample();
     }
   }

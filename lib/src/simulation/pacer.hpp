@@ -18,6 +18,7 @@ class Pacer {
     from_ = from;
     to_ = to;
   }
+  void begin_last_stage() { begin_stage(to_, 1); }
   /// Throws Cancelled if asked to stop. `share` is of the present stage.
   void report(double share);
   /// Runs to `until`, or until `share_done` reaches 1.

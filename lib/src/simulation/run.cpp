@@ -177,8 +177,8 @@ double Run::share_done() const {
   return elapsed() >= workload.duration ? 1 : share(elapsed().count(), workload.duration.count());
 }
 
-void Run::measure() {
-  pacer_.begin_stage(kPreparationShare, 1);
+void Run::measure(double share) {
+  pacer_.begin_stage(kPreparationShare, std::max(kPreparationShare, share));
   reset_statistics();
   if (const Duration held = scenario.workload.old_snapshot; held > Duration{}) {
     host.transactions().hold_horizon([this, held, lsn = host.wal().inserted()] {

@@ -22,8 +22,8 @@ class Run {
 
   /// Builds the starting state and starts the processes.
   void prepare();
-  /// Runs the timed part.
-  void measure();
+  /// Runs the timed part, at whose end `share` of the whole work is done.
+  void measure(double share = 1);
   /// Gives a host the starting tables, and the caches that `cached` would leave, if it has any.
   void prepare_host(Host& target, const std::vector<TransactionOptions>& cached);
   [[nodiscard]] Duration first_checkpoint() const;

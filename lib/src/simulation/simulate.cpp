@@ -13,7 +13,7 @@ Result simulate(const Scenario& scenario, const RunControl& control) {
   check_memory(scenario);
   sim::Run run(resolved, control);
   run.prepare();
-  run.measure();
+  run.measure(sim::share_before_loss(scenario));
 
   Result result{.scenario = scenario};
   sim::collect_load(run, result);

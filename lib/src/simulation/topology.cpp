@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scenario/resolve.hpp"
 #include "simulation/run.hpp"
 
 namespace pgwhatif::sim {
@@ -11,7 +12,8 @@ namespace {
 /// A standby has cached only what replay touches.
 std::vector<TransactionOptions> writes_of(std::vector<TransactionOptions> transactions) {
   for (TransactionOptions& transaction : transactions) {
-    std::erase_if(transaction.operations, [](const auto& each) { return !changes_rows(each.kind); });
+    std::erase_if(transaction.operations,
+                  [](const auto& each) { return !changes_rows(each.kind); });
   }
   std::erase_if(transactions,
                 [](const auto& each) { return each.operations.empty() || each.weight == 0; });
@@ -46,9 +48,18 @@ const FailureOptions* primary_loss(const Scenario& scenario) {
                                                                            : nullptr;
 }
 
+double share_before_loss(const Scenario& scenario) {
+  const FailureOptions* loss = primary_loss(scenario);
+  if (loss == nullptr) return 1;
+  return 0.9 * to_seconds(loss->time) / to_seconds(scenario.workload.duration);
+}
+
 Scenario first_primary_of(Scenario resolved) {
   if (const FailureOptions* loss = primary_loss(resolved)) resolved.workload.duration = loss->time;
-  if (const auto& analytics = resolved.replication.analytics) move_history(resolved, *analytics);
+  const std::optional<AnalyticsOptions>& analytics = resolved.replication.analytics;
+  if (!analytics) return resolved;
+  move_history(resolved, *analytics);
+  check_dead_rows(resolved.start.dead_rows, resolved.dataset.tables);
   return resolved;
 }
 

@@ -19,6 +19,8 @@ class Run;
 bool has_topology(const Scenario& scenario);
 /// The failure that takes the primary, if there is one.
 const FailureOptions* primary_loss(const Scenario& scenario);
+/// About how much of a run's work comes before that failure, or 1.
+double share_before_loss(const Scenario& scenario);
 /// What the first primary runs: the history that moved out is gone, and its loss ends the timing.
 Scenario first_primary_of(Scenario resolved);
 
