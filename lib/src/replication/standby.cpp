@@ -54,24 +54,31 @@ void Standby::kill() {
   sender_latch_.set();
 }
 
+// One turn on a core takes every report and sends all that there is, so the sender of a busy host
+// queues once. The cost of all but the first message is paid in its next turn.
 Task<> Standby::send(Backend& self) {
-  for (Lsn sent = reported(kWrite); connected();) {
-    while (reports_.ready()) {
-      self.charge(self.costs().network_message);
-      co_await self.compute();
-      take_report(reports_.receive());
-    }
-    const WalMark next = source_.history.reaching(&WalMark::lsn, sent + kMessageBytes);
-    if (next.lsn == sent || sent - reported(kWrite) >= kSocketBytes) {
+  Lsn sent = reported(kWrite);
+  const auto can_send = [&] {
+    return sent < source_.history.latest().lsn && sent - reported(kWrite) < kSocketBytes;
+  };
+  while (connected()) {
+    if (!reports_.ready() && !can_send()) {
       const auto waiting = self.waiting_for(WaitEvent::idle);
       co_await sender_latch_.wait_until(dropped_at_);
       continue;
     }
-    co_await read_wal(self, source_.host.wal(), sent, next.lsn);
-    self.charge(divide_up(next.lsn - sent, kMessageBytes) * self.costs().network_message);
+    self.charge(self.costs().network_message);
     co_await self.compute();
-    wal_.send(next, next.lsn - sent);
-    sent = next.lsn;
+    std::int64_t messages = 0;
+    for (; reports_.ready(); ++messages) take_report(reports_.receive());
+    while (can_send()) {
+      const WalMark next = source_.history.reaching(&WalMark::lsn, sent + kMessageBytes);
+      co_await read_wal(self, source_.host.wal(), sent, next.lsn);
+      messages += divide_up(next.lsn - sent, kMessageBytes);
+      wal_.send(next, next.lsn - sent);
+      sent = next.lsn;
+    }
+    self.charge((messages - 1) * self.costs().network_message);
   }
   on_change();
 }
