@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from pages import beside, rounded, table
-
 from accuracy.prediction import simulate, thread_pool
 from accuracy.published import PUBLISHED, postgresbench_scenario
 from accuracy.scenario import Document
+from pages import beside, rounded, table
 
 ALONE = next(run for run in PUBLISHED["postgresbench"] if run["name"] == "m8gd.4xlarge")
 QUORUM = {"tps": [20044, 20195, 20720], "p95": [26.8, 27.0, 25.3], "p99": [34.8, 35.1, 33.5]}
@@ -135,8 +134,8 @@ def capture_part(results: list[Document]) -> str:
 
 This checks the arithmetic of batches, and is no validation: the tools' ingest rates come from the
 same publications, and the 0.5 s of `batch_overhead`, one figure for all tools, is assumed and not
-independent of them. The first four rows are from a guest post by Hidehiko Asahi on ClickHouse's blog
-(November 2026), the fifth from glukicov/walshadow-101, and the last two from ClickHouse's
+independent of them. The first four rows are from a guest post by Hidehiko Asahi on ClickHouse's
+blog (November 2026), the fifth from glukicov/walshadow-101, and the last two from ClickHouse's
 "Introducing WalShadow", as quoted by others.
 
 Assumed: inserts of 100 rows of 100 bytes; 1,000 rows a second, except where the vendor states its

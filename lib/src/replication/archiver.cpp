@@ -38,7 +38,8 @@ Archiver::Archiver(Host& host, const WalHistory& history, ObjectStore& store)
 void Archiver::flushed(Lsn end) {
   if (end % segment_bytes_ != 0 || end <= end_of(std::ssize(segments_)).lsn) return;
   const bool switched = switched_at_ > end - segment_bytes_ && switched_at_ < end;
-  segments_.push_back({history_.latest(), switched ? switched_at_ % segment_bytes_ : segment_bytes_});
+  segments_.push_back(
+      {history_.latest(), switched ? switched_at_ % segment_bytes_ : segment_bytes_});
   statistics.peak_backlog_bytes = std::max(statistics.peak_backlog_bytes, backlog_bytes());
   ready_.release();
 }

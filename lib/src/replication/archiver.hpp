@@ -1,5 +1,6 @@
-// WAL-G's wal-push with its background uploads, CheckArchiveTimeout of checkpointer.c, and a replica
-// that polls the archive. Left out: failed uploads, and starting a process for each segment.
+// WAL-G's wal-push with its background uploads, CheckArchiveTimeout of checkpointer.c, and a
+// replica that polls the archive. Left out: failed uploads, and starting a process for each
+// segment.
 #pragma once
 
 #include <cstdint>

@@ -40,6 +40,7 @@ std::optional<RecordRing::Record> RecordRing::read(Cursor& cursor, Lsn limit) co
   Record record = at(cursor.index);
   if (const std::int64_t gone = oldest() - cursor.index; gone > 0) {
     record.end = cursor.lsn + (start_ - cursor.lsn) / gone;
+    record.lap = static_cast<std::int32_t>(divide_up(gone, std::ssize(records_)));
   }
   if (record.end > limit) return std::nullopt;
   cursor = {cursor.index + 1, record.end};

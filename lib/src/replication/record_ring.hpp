@@ -17,6 +17,7 @@ class RecordRing : WalListener {
     Lsn end = 0;
     std::array<PageReference, 2> pages{};
     bool commit = false;
+    std::int32_t lap = 0;  ///< Above zero, it stands in for a record this many rings earlier.
   };
   struct Cursor {
     std::int64_t index = 0;

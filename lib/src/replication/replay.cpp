@@ -1,6 +1,8 @@
 #include "replication/replay.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "replication/wal_history.hpp"
 
@@ -34,7 +36,7 @@ Task<> Replayer::run(Backend& self) {
       if (prefetches) co_await look_ahead(self);
       self.charge(self.costs().replay_record);
       for (const PageReference& reference : record->pages) {
-        if (reference.page != 0) co_await apply(self, reference);
+        if (reference.page != 0) co_await apply(self, in_lap(reference, record->lap));
       }
       const bool reports = record->commit && reports_commits;
       if (reports) co_await self.compute();
@@ -103,6 +105,17 @@ PageId Replayer::local_page(PageId page) {
   const auto [entry, fresh] = growth_.try_emplace(fork.file);
   if (fresh) entry->second = host_.pool().add_fork({}).file;
   return page_id(entry->second, block_of(page));
+}
+
+/// Between checkpoints each image is of another page, so a record that is used again moves on.
+PageReference Replayer::in_lap(PageReference reference, std::int64_t lap) {
+  if (lap == 0 || !reference.replaced) return reference;
+  const Fork& fork = host_.pool().fork_of(reference.page);
+  const std::int64_t block = block_of(reference.page);
+  if (!fork.summary || block >= fork.pages()) return reference;
+  const double turn = std::fmod(static_cast<double>(lap) * std::numbers::phi, 1.0);
+  const auto shift = static_cast<std::int64_t>(turn * static_cast<double>(fork.pages()));
+  return {fork.page((block + shift) % fork.pages()), true};
 }
 
 }  // namespace pgwhatif::sim

@@ -34,6 +34,7 @@ class Replayer {
   Task<> look_ahead(Backend& self);
   Task<> apply(Backend& self, PageReference reference);
   PageId local_page(PageId page);
+  PageReference in_lap(PageReference reference, std::int64_t lap);
 
   Host& host_;
   const RecordRing& records_;

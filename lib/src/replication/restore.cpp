@@ -52,8 +52,9 @@ Duration replay_time(Host& host, const ArchiveOptions& archive, double bytes) {
                        scaled(costs.page_read, images + bytes / kPageSize) +
                        scaled(costs.page_write, images);
   const double segments = bytes / static_cast<double>(setup.postgres.wal_segment_size.count);
-  return std::max({scaled(cpu, 1 / costs.speed), download_time(archive, bytes, segments),
-                   write_time(setup, images * kPageSize + (setup.storage.wal ? 0 : bytes), images)});
+  return std::max(
+      {scaled(cpu, 1 / costs.speed), download_time(archive, bytes, segments),
+       write_time(setup, images * kPageSize + (setup.storage.wal ? 0 : bytes), images)});
 }
 
 }  // namespace pgwhatif::sim

@@ -153,6 +153,16 @@ TEST(CrashRecovery, ASteadyRunHasACycleOfWalBehindIt) {
   EXPECT_NEAR(replay_s("steady") / replay_s("warm"), (30 + 2) / 2.0, 3);
 }
 
+TEST(CrashRecovery, WritesEveryPageThatTheCycleImaged) {
+  const Result result =
+      run(kVolume + loses("primary", "1s"), {{"start.cache", "steady"},
+                                             {"dataset.pgbench_scale", "2000"},
+                                             {"postgres.checkpoint_timeout", "60s"},
+                                             {"workload.rate", "300"}});
+  const double images = result.per_transaction.full_page_images * result.tps * (60 + 1);
+  EXPECT_NEAR(result.failover->replay_s / (images / 2000), 1, 0.15);
+}
+
 TEST(CrashRecovery, TheNewHostStartsCold) {
   const Result result = run_primary(kVolume + kQuickFailover + loses("primary", "1s"),
                                     {{"workload.mix", "select-only"},
