@@ -43,3 +43,35 @@ def test_advice_is_ranked(reads):
     advice = pg.advise(reads, progress=False)
     assert advice.changes["name"][0] == "twice the IOPS"
     assert advice.summary in " ".join(repr(advice).split())
+
+
+def test_a_calibrated_cpu_speed_moves_to_every_instance(reads):
+    slow = reads.replace({"host.cpu.speed": 0.25, "host.instance": ""})
+    for scenario in (slow, reads.replace({"host.instance": "m6id.large", "host.cpu.speed": 0.25})):
+        plan = pg.plan(scenario, 100, instances="m6i.2xlarge", devices="gp3", count=1)
+        assert plan.scenarios[0]["host.cpu.speed"] == 0.25
+
+
+def test_a_plan_says_that_it_drops_a_fitted_device(reads):
+    values = reads.replace({"storage.data.read_latency": "2ms"}).to_dict()
+    values["origins"]["storage.data.read_latency"] = "fitted"
+    for scenario, expected in ((reads, False), (pg.Scenario(values), True)):
+        plan = pg.plan(scenario, 100, instances="tiny", devices="volume", count=1)
+        assert any("storage.data.read_latency" in text for text in plan.warnings) == expected
+
+
+def test_vacuum_keeps_up_with_reads_but_not_if_it_is_off(reads):
+    assert pg.forecast(reads, 100, growth=0, months=1, vacuum=True).target_breaks_month is None
+    with pytest.raises(pg.InputError, match="autovacuum is off"):
+        pg.plan(reads.replace({"postgres.autovacuum": False}), 100, vacuum=True)
+
+
+@pytest.mark.parametrize(("cost_limit", "keeps_up"), [(2000, True), (5, False)])
+def test_a_vacuum_that_is_not_due_for_many_cycles_is_still_judged(reads, cost_limit, keeps_up):
+    values = reads.to_dict()
+    values["workload"] = {"clients": 8, "transactions": [{"operations": [{"kind": "delete"}]}]}
+    values["postgres"]["autovacuum_vacuum_cost_delay"] = "100ms"
+    values["postgres"]["autovacuum_vacuum_cost_limit"] = cost_limit
+    deletes = pg.Scenario(values).replace({"storage.data.iops": 2200})
+    (now, *_) = pg.forecast(deletes, 250, growth=0, months=1, vacuum=True).simulated["note"]
+    assert now == ("" if keeps_up else "vacuum falls behind, held back by the cost limit")

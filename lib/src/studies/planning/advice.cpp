@@ -161,7 +161,7 @@ Advice advise(const Scenario& scenario, const StudyControl& control) {
   advice.baseline.name = "as it is";
   const double capacity = advice.baseline.capacity_tps;
   const std::vector<Verdict> verdicts =
-      judge.assess(scenarios, {}, std::vector(scenarios.size(), capacity));
+      judge.assess(scenarios, {}, {.capacities = std::vector(scenarios.size(), capacity)});
   for (std::size_t index = 0; index < changes.size(); ++index) {
     Assessment& outcome = advice.changes.emplace_back(verdicts[index].assessment);
     const Change& change = changes[index];

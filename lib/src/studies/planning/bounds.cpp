@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/time.hpp"
 #include "scenario/latency.hpp"
@@ -17,6 +18,8 @@ constexpr double kIdleGain = 1.05;
 constexpr double kSaturated = 0.9;
 constexpr double kBusyForCapacity = 0.5;
 constexpr double kBusyForLatency = 0.2;
+/// Too small a share of the time to make a tail of latency.
+constexpr double kNegligibleWait = 0.01;
 
 double limit(double value) { return value > 0 ? value : INFINITY; }
 double limit(Throughput rate) { return limit(rate.bytes_per_second); }
@@ -104,6 +107,34 @@ double gain_without_queues(const Result& result) {
   return service > 0 ? 1 / service : INFINITY;
 }
 
+/// In the order of capacity(). A full request queue is put down to the limits behind it.
+Resources queueing(const Result& result) {
+  const auto share = [&](const std::string& key) {
+    const std::vector<Limit>& limits = result.bottleneck.limits;
+    const auto found = std::ranges::find(limits, key, &Limit::key);
+    return found == limits.end() ? 0 : found->time_share;
+  };
+  const auto data = [&](const std::string& name) { return share("storage.data." + name); };
+  const auto wal = [&](const std::string& name) { return share("storage.wal." + name); };
+  Resources shares{data("iops"),
+                   data("read_iops"),
+                   data("write_iops"),
+                   data("throughput"),
+                   data("read_throughput"),
+                   data("write_throughput"),
+                   wal("iops") + wal("write_iops"),
+                   wal("throughput") + wal("write_throughput"),
+                   share("host.network_storage.iops"),
+                   share("host.network_storage.throughput")};
+  const double at_limits = std::accumulate(shares.begin(), shares.end(), 0.0);
+  if (at_limits > 0) {
+    for (double& each : shares) each *= 1 + (data("nr_requests") + wal("nr_requests")) / at_limits;
+  }
+  shares.back() = share("host.vcpus") + share("host.cpu.speed");
+  for (double& each : shares) each /= std::max(1 - share("workload.rate"), 1e-9);
+  return shares;
+}
+
 bool is_no_faster(const DeviceOptions& device, const DeviceOptions& than) {
   return read_seconds(device) >= read_seconds(than) &&
          flush_seconds(device, 0) >= flush_seconds(than, 0) &&
@@ -111,7 +142,20 @@ bool is_no_faster(const DeviceOptions& device, const DeviceOptions& than) {
          device.network_attached >= than.network_attached;
 }
 
+/// Leaving their limits aside.
+bool has_no_better_parts(const Candidate& candidate, const Candidate& than) {
+  return candidate.host->options.memory <= than.host->options.memory &&
+         is_no_faster(candidate.data->options, than.data->options) &&
+         is_no_faster(candidate.wal_device(), than.wal_device());
+}
+
 }  // namespace
+
+bool is_no_better(const Candidate& candidate, const Candidate& than) {
+  return candidate.protection == than.protection && has_no_better_parts(candidate, than) &&
+         (candidate.wal == nullptr) == (than.wal == nullptr) &&
+         std::ranges::equal(capacity(candidate), capacity(than), std::less_equal());
+}
 
 Scenario Bounds::probe_for(Scenario scenario) const {
   const DeviceOptions ideal{.read_latency{.median = kProbeLatency},
@@ -151,10 +195,13 @@ void Bounds::add_miss(const Candidate& candidate, const Verdict& verdict) {
   Miss miss{.candidate = candidate,
             .capacity = capacity(candidate),
             .utilisation = usage(load_of(verdict.at_rate.value_or(verdict.saturated)), candidate),
+            .queueing = queueing(verdict.at_rate.value_or(verdict.saturated)),
             .shortfall = verdict.shortfall,
             .of_capacity = !verdict.at_rate,
+            .of_latency = verdict.too_slow,
             .of_recovery = verdict.assessment.recovery_time_s.has_value(),
             .most_gain = verdict.at_rate ? INFINITY : gain_without_queues(verdict.saturated)};
+  if (verdict.by_settings) miss.most_gain = 1;
   for (std::size_t kind = 0; kind < miss.capacity.size(); ++kind) {
     miss.utilisation[kind] /= miss.capacity[kind];
   }
@@ -183,11 +230,9 @@ double Bounds::ceiling(const Candidate& candidate) const {
 
 bool Bounds::follows_from(const Miss& miss, const Candidate& candidate) {
   const Candidate& tried = miss.candidate;
-  if (candidate.host->options.memory > tried.host->options.memory ||
+  if (!has_no_better_parts(candidate, tried) ||
       (candidate.protection != tried.protection &&
-       (miss.of_recovery || !tried.protection->name.empty())) ||
-      !is_no_faster(candidate.data->options, tried.data->options) ||
-      !is_no_faster(candidate.wal_device(), tried.wal_device())) {
+       (miss.of_recovery || !tried.protection->name.empty()))) {
     return false;
   }
   if (miss.most_gain <= miss.shortfall) return true;
@@ -197,6 +242,7 @@ bool Bounds::follows_from(const Miss& miss, const Candidate& candidate) {
   const Resources supply = capacity(candidate);
   double gain = 1;
   double cap = INFINITY;
+  double relieved = 0;
   for (std::size_t kind = 0; kind < supply.size(); ++kind) {
     const double utilisation = miss.utilisation[kind];
     const double ratio =
@@ -205,6 +251,11 @@ bool Bounds::follows_from(const Miss& miss, const Candidate& candidate) {
       cap = std::min(cap, kIdleGain * ratio / std::min(utilisation, 1.0));
     }
     if (ratio == 1 || utilisation == 0) continue;
+    // More cores shorten only the wait for one, and there is little of that while most are idle.
+    const bool idle_cores = kind + 1 == supply.size() && utilisation < kBusyForCapacity &&
+                            candidate.host->options.cpu.speed <= tried.host->options.cpu.speed;
+    if (idle_cores) continue;
+    relieved += miss.queueing[kind];
     if (utilisation < (miss.of_capacity ? kBusyForCapacity : kBusyForLatency)) {
       gain = std::max(gain, kIdleGain);
     } else {
@@ -212,6 +263,9 @@ bool Bounds::follows_from(const Miss& miss, const Candidate& candidate) {
       gain = miss.of_capacity || miss.of_recovery ? std::max(gain, ratio) : INFINITY;
     }
   }
+  // Amdahl's law again: a higher limit saves at most the time that was spent waiting for it.
+  if (miss.of_capacity && relieved < 1) cap = std::min(cap, 1 / (1 - relieved));
+  if (miss.of_latency && relieved < kNegligibleWait) return true;
   return std::min(gain, cap) <= miss.shortfall;
 }
 

@@ -20,6 +20,9 @@ struct Load {
   double cpu = 0;
 };
 
+/// Whether a candidate has no more of anything than another, and so would miss if that did.
+bool is_no_better(const Candidate& candidate, const Candidate& than);
+
 class Bounds {
  public:
   explicit Bounds(double needed_tps) : needed_tps_(needed_tps) {}
@@ -50,8 +53,10 @@ class Bounds {
     Candidate candidate;
     Resources capacity;
     Resources utilisation;
+    Resources queueing;  ///< The share of a transaction's time that went on waiting for each.
     double shortfall;
     bool of_capacity;
+    bool of_latency;
     bool of_recovery;
     double most_gain;  ///< If nothing had to queue.
   };

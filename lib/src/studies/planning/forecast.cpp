@@ -42,7 +42,7 @@ bool overflows(const Scenario& scenario) {
 
 Forecast forecast(const Scenario& scenario, const Targets& targets, const Growth& growth,
                   const StudyControl& control) {
-  planning::check(targets);
+  planning::check(scenario, targets);
   check(growth);
   const Scenario resolved = resolve(scenario);
   Forecast found{.months = growth.months};

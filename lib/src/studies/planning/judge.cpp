@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/time.hpp"
 #include "results/text_format.hpp"
@@ -19,6 +20,9 @@ constexpr double kBucketDepthsInARun = 20;
 constexpr double kEnoughOfACycle = 0.8;
 /// Below this share of the need, a short run is not worth repeating.
 constexpr double kClearMiss = 0.85;
+/// For a target that is either met or not, and so has no factor of its own.
+constexpr double kPlainMiss = 1.1;
+constexpr std::int64_t kLeastFreezeAge = 100'000;
 
 /// Between two checkpoints, whether time or WAL brings them on. Without WAL they do not matter.
 double cycle_seconds(const PostgresOptions& postgres, double wal_bytes_per_second) {
@@ -60,7 +64,16 @@ double recovery_point_seconds(const Result& result) {
   return lost;
 }
 
-void judge_recovery(Verdict& verdict, const Targets& targets) {
+/// Downtime at full size: replaying a checkpoint cycle and fetching a backup grow with the data.
+double recovery_time_seconds(const Result& result, int shrink_factor) {
+  const FailoverResult& failover = *result.failover;
+  double growing = 0;
+  if (failover.recovery == "crash recovery") growing = failover.replay_s;
+  if (failover.recovery == "restore") growing = result.archive->restore_download_s;
+  return *failover.downtime_s + (shrink_factor - 1) * growing;
+}
+
+void judge_recovery(Verdict& verdict, const Targets& targets, int shrink_factor) {
   const Result& result = *verdict.at_rate;
   Assessment& assessment = verdict.assessment;
   if (!result.failover || !result.failover->downtime_s) {
@@ -74,28 +87,30 @@ void judge_recovery(Verdict& verdict, const Targets& targets) {
     assessment.note = note;
   };
   assessment.recovery_point_s = recovery_point_seconds(result);
-  assessment.recovery_time_s = result.failover->downtime_s;
+  assessment.recovery_time_s = recovery_time_seconds(result, shrink_factor);
   hold(*assessment.recovery_point_s, targets.recovery_point, "a failure loses too much");
   hold(*assessment.recovery_time_s, targets.recovery_time, "recovery is too slow");
 }
 
-void judge_at_rate(Verdict& verdict, const Targets& targets) {
+void judge_at_rate(Verdict& verdict, const Targets& targets, int shrink_factor) {
   const Result& result = *verdict.at_rate;
   Assessment& assessment = verdict.assessment;
   assessment.p99_ms = result.latency_ms.p99;
   const double allowed_ms = targets.p99 ? to_milliseconds(*targets.p99) : INFINITY;
   if (result.latency_ms.p99 > allowed_ms) {
     verdict.shortfall = result.latency_ms.p99 / allowed_ms;
+    verdict.too_slow = true;
     assessment.note = "p99 is above " + format_ms(allowed_ms);
   } else if (!keeps_pace(result)) {
     verdict.shortfall = 1;
     assessment.note = "arrivals pile up";
-  } else if (targets.vacuum_keeps_up && !(result.autovacuum && result.autovacuum->keeps_up)) {
-    verdict.shortfall = 1;
-    assessment.note = "vacuum falls behind";
-    if (result.autovacuum) assessment.note += ", held back by " + result.autovacuum->held_back_by;
+  } else if (targets.vacuum_keeps_up && result.autovacuum && !result.autovacuum->keeps_up) {
+    const std::string& cause = result.autovacuum->held_back_by;
+    verdict.shortfall = kPlainMiss;
+    verdict.by_settings = cause != "device" && cause != "CPU";
+    assessment.note = "vacuum falls behind, held back by the " + cause;
   } else if (has_recovery(targets)) {
-    judge_recovery(verdict, targets);
+    judge_recovery(verdict, targets, shrink_factor);
   }
 }
 
@@ -115,7 +130,7 @@ Verdict judge_capacity(const Scenario& scenario, Result result, const Targets& t
 
 }  // namespace
 
-void check(const Targets& targets) {
+void check(const Scenario& scenario, const Targets& targets) {
   if (!(targets.tps > 0 && targets.tps <= 1e7)) {
     throw InputError("tps: the target must be above 0 and at most 10,000,000");
   }
@@ -125,6 +140,9 @@ void check(const Targets& targets) {
   if (targets.p99 && *targets.p99 <= Duration::zero()) throw InputError("p99: must be above zero");
   if (std::min(targets.recovery_point.value_or(0s), targets.recovery_time.value_or(0s)) < 0s) {
     throw InputError("recovery: a target cannot be negative");
+  }
+  if (targets.vacuum_keeps_up && !scenario.postgres.autovacuum) {
+    throw InputError("vacuum: it cannot keep up while postgres.autovacuum is off");
   }
 }
 
@@ -155,31 +173,41 @@ std::vector<Result> Judge::sustain(std::vector<Scenario> scenarios) {
 }
 
 std::vector<Verdict> Judge::assess(const std::vector<Scenario>& scenarios, const Targets& targets,
-                                   const std::vector<double>& guesses) {
+                                   const Hints& hints) {
+  const bool needs_pacing = targets.p99 || targets.vacuum_keeps_up || has_recovery(targets);
+  const bool together = needs_pacing && hints.likely_to_pass;
+  const auto paced = [&](const Scenario& scenario) {
+    Scenario steady = at_rate(scenario, targets.tps);
+    if (has_recovery(targets)) steady.replication.failures = {{.kind = FailureKind::primary}};
+    set_length(steady, targets.tps);
+    return steady;
+  };
   std::vector<Scenario> runs;
   for (std::size_t index = 0; index < scenarios.size(); ++index) {
     set_length(runs.emplace_back(at_rate(scenarios[index], 0)),
-               guesses.empty() ? 0 : guesses[index]);
+               hints.capacities.empty() ? 0 : hints.capacities[index]);
   }
-  std::vector<Result> results = run_long_enough(std::move(runs), needed_tps(targets));
+  if (together) std::ranges::transform(scenarios, std::back_inserter(runs), paced);
+  std::vector<Result> results = run_long_enough(std::exchange(runs, {}), needed_tps(targets));
 
   std::vector<Verdict> verdicts;
-  std::vector<Scenario> paced;
-  const bool needs_pacing = targets.p99 || targets.vacuum_keeps_up || has_recovery(targets);
+  std::vector<Result> at_target;
   for (std::size_t index = 0; index < scenarios.size(); ++index) {
     verdicts.push_back(judge_capacity(scenarios[index], std::move(results[index]), targets));
-    if (needs_pacing && verdicts.back().meets()) {
-      paced.push_back(at_rate(scenarios[index], targets.tps));
-      if (has_recovery(targets))
-        paced.back().replication.failures = {{.kind = FailureKind::primary}};
+    if (!needs_pacing || !verdicts.back().meets()) continue;
+    if (together) {
+      at_target.push_back(std::move(results[scenarios.size() + index]));
+    } else {
+      runs.push_back(paced(scenarios[index]));
     }
   }
-  results = sustain(std::move(paced));
-  auto next = results.begin();
+  if (!together) at_target = run_long_enough(std::move(runs), 0);
+  if (targets.vacuum_keeps_up) force_vacuums(at_target);
+  auto next = at_target.begin();
   for (Verdict& verdict : verdicts) {
     if (!needs_pacing || !verdict.meets()) continue;
     verdict.at_rate = std::move(*next++);
-    judge_at_rate(verdict, targets);
+    judge_at_rate(verdict, targets, hints.shrink_factor);
   }
   return verdicts;
 }
@@ -192,13 +220,16 @@ void Judge::set_length(Scenario& scenario, double tps) const {
   }
 }
 
+std::vector<Result> Judge::run(const std::vector<Scenario>& scenarios) {
+  const double from = share_done(simulations_);
+  simulations_ += static_cast<int>(scenarios.size());
+  return simulate_all(scenarios, part_of(control_, from, share_done(simulations_)));
+}
+
 /// A run shows how long a cycle is, so one that was too short is repeated.
 std::vector<Result> Judge::run_long_enough(std::vector<Scenario> scenarios, double needed) {
   if (scenarios.empty()) return {};
-  const double from = share_done(simulations_);
-  simulations_ += static_cast<int>(scenarios.size());
-  std::vector<Result> results =
-      simulate_all(scenarios, part_of(control_, from, share_done(simulations_)));
+  std::vector<Result> results = run(scenarios);
 
   std::vector<Scenario> again;
   std::vector<Result*> too_short;
@@ -213,7 +244,8 @@ std::vector<Result> Judge::run_long_enough(std::vector<Scenario> scenarios, doub
     }
     // A cycle opens with its heaviest WAL, which a short run must not be blamed for.
     const double handicap = std::max(1.0, wal_bytes / (1 + wal_bytes_per_transaction_.value_or(0)));
-    if (timed && result.tps * handicap < kClearMiss * needed) continue;
+    const bool saturated = result.scenario.workload.rate == 0;
+    if (timed && saturated && result.tps * handicap < kClearMiss * needed) continue;
     set_duration(again.emplace_back(result.scenario), wanted);
     too_short.push_back(&result);
   }
@@ -224,22 +256,49 @@ std::vector<Result> Judge::run_long_enough(std::vector<Scenario> scenarios, doub
   return results;
 }
 
+/// A large table comes due only after many cycles. An early vacuum against wraparound shows how
+/// long a pass takes, and leaves the thresholds that it is judged by as they are.
+void Judge::force_vacuums(std::vector<Result>& results) {
+  const auto is_untested = [](const Result& result) {
+    return result.autovacuum && result.autovacuum->keeps_up && result.autovacuum->runs.empty();
+  };
+  std::vector<Scenario> forced;
+  std::vector<Result*> untested;
+  for (Result& result : results) {
+    if (!is_untested(result)) continue;
+    Scenario& scenario = forced.emplace_back(result.scenario);
+    scenario.replication.failures.clear();
+    scenario.postgres.autovacuum_freeze_max_age = kLeastFreezeAge;
+    const double enough = 2 * kLeastFreezeAge / scenario.workload.rate +
+                          3 * to_seconds(scenario.postgres.autovacuum_naptime);
+    set_duration(scenario, std::min(enough, kLongestRunSeconds));
+    untested.push_back(&result);
+  }
+  const std::vector<Result> passes = run(forced);
+  for (std::size_t index = 0; index < passes.size(); ++index) {
+    untested[index]->autovacuum = passes[index].autovacuum;
+    if (is_untested(passes[index])) {
+      warn("Too few transactions write to bring on a vacuum, so that target was not tested.");
+    }
+  }
+}
+
 void Judge::note_warnings(const Result& result) {
   // Advice on how to set a run up is the judge's business, not its user's.
-  std::vector<std::string> warnings = result.warnings;
-  std::erase_if(warnings, [](const std::string& warning) {
-    return warning.starts_with("Transient:") || warning.starts_with("Overload:");
-  });
+  for (const std::string& warning : result.warnings) {
+    if (!warning.starts_with("Transient:") && !warning.starts_with("Overload:")) warn(warning);
+  }
   const double cycle =
       cycle_seconds(result.scenario.postgres, result.tps * result.per_transaction.wal_bytes);
   if (result.elapsed_s < kEnoughOfACycle * cycle) {
-    warnings.emplace_back(
+    warn(
         "Some runs ended within a checkpoint cycle, at the limit of 5 million transactions or 6 "
         "hours, so they may overstate full-page writes.");
   }
-  for (const std::string& warning : warnings) {
-    if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
-  }
+}
+
+void Judge::warn(const std::string& warning) {
+  if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
 }
 
 double Judge::share_done(double runs) const { return 1 - std::exp(-2 * runs / expected_runs_); }

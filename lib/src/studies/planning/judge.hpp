@@ -16,6 +16,8 @@ struct Verdict {
   std::optional<Result> at_rate{};
   /// The factor by which the first target to be missed is missed; zero if all are met.
   double shortfall = 0;
+  bool too_slow = false;     ///< It has the capacity, and misses the p99.
+  bool by_settings = false;  ///< PostgreSQL held itself back, so higher limits would not help.
 
   bool meets() const { return shortfall == 0; }
 };
@@ -27,13 +29,20 @@ inline bool has_recovery(const Targets& targets) {
 }
 
 /// Throws InputError unless the targets make sense.
-void check(const Targets& targets);
+void check(const Scenario& scenario, const Targets& targets);
 
 /// The scenario in the long run, under another load. A rate of zero keeps every client busy.
 Scenario at_rate(Scenario scenario, double rate);
 
 /// Whether a run under a fixed rate served what arrived.
 bool keeps_pace(const Result& result);
+
+/// What the caller knows of the scenarios that it hands in.
+struct Hints {
+  std::vector<double> capacities{};  ///< A guess of each saves a trial run.
+  int shrink_factor = 1;             ///< Of miniatures, whose recovery times are scaled back up.
+  bool likely_to_pass = false;       ///< So the run at the target rate need not wait for the other.
+};
 
 class Judge {
  public:
@@ -44,9 +53,9 @@ class Judge {
   std::vector<Result> sustain(std::vector<Scenario> scenarios);
 
   /// Finds each capacity and, where that suffices, tries the other targets. With no target TPS, it
-  /// finds only the capacity. A guess of each capacity saves a trial run.
+  /// finds only the capacity.
   std::vector<Verdict> assess(const std::vector<Scenario>& scenarios, const Targets& targets,
-                              const std::vector<double>& guesses = {});
+                              const Hints& hints = {});
 
   /// What the runs so far have warned of, once each.
   const std::vector<std::string>& warnings() const { return warnings_; }
@@ -54,8 +63,11 @@ class Judge {
 
  private:
   void set_length(Scenario& scenario, double tps) const;
+  std::vector<Result> run(const std::vector<Scenario>& scenarios);
   std::vector<Result> run_long_enough(std::vector<Scenario> scenarios, double needed);
+  void force_vacuums(std::vector<Result>& results);
   void note_warnings(const Result& result);
+  void warn(const std::string& warning);
   double share_done(double runs) const;
 
   StudyControl control_;

@@ -154,6 +154,19 @@ class VolumeShop {
   Bytes size_;
 };
 
+/// An instance brings its own CPU speed, but a scenario's may also stand for the weight of its
+/// statements, as after calibration. So it moves along, relative to the scenario's own instance.
+Overrides carried_cpu(const Scenario& scenario, const Catalog& catalog, const CpuCosts& offered) {
+  const std::string key = "host.cpu.speed";
+  double speed = scenario.origins.contains(key) ? scenario.host.cpu.speed : offered.speed;
+  if (catalog.has("instances", scenario.host.instance)) {
+    const double own = catalog.instance(scenario.host.instance).options.cpu.speed;
+    speed = offered.speed * (scenario.host.cpu.speed / own);
+  }
+  if (speed == offered.speed) return {};
+  return {{key, fmt::format("{:.4g}", speed)}};
+}
+
 /// Shared buffers keep their share of the memory.
 std::optional<HostOffer> host_offer(const Scenario& scenario, const Catalog& catalog,
                                     const std::string& name) try {
@@ -161,9 +174,11 @@ std::optional<HostOffer> host_offer(const Scenario& scenario, const Catalog& cat
   const double ratio =
       catalog::in_gibibytes(instance.options.memory) / catalog::in_gibibytes(scenario.host.memory);
   const double buffers = static_cast<double>(scenario.postgres.shared_buffers.count) * ratio;
-  const Overrides changes{
+  Overrides changes{
       {"host.instance", name},
       {"postgres.shared_buffers", format_postgres(mebibytes(std::llround(buffers / kMebibyte)))}};
+  std::ranges::move(carried_cpu(scenario, catalog, instance.options.cpu),
+                    std::back_inserter(changes));
   return HostOffer{{name, changes, monthly_price(instance.product), instance.product.vendor},
                    replace(scenario, changes).host,
                    instance.product.archive_price_per_gib};

@@ -9,7 +9,7 @@ using namespace planning;
 MaxRate max_rate(const Scenario& scenario, Duration p99, const StudyControl& control) {
   // Each round tries two rates and keeps a third of the range, so four leave 1/81 of the capacity.
   constexpr int kRounds = 4;
-  check({.tps = 1, .p99 = p99});
+  check(scenario, {.tps = 1, .p99 = p99});
   Judge judge(control, 2 + 2 * kRounds);
   MaxRate found{.target_p99_ms = to_milliseconds(p99),
                 .at_rate = judge.assess({scenario}, {}).front().assessment};

@@ -1,6 +1,7 @@
 #include "studies/planning/miniature.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/text.hpp"
 #include "scenario/resolve.hpp"
@@ -24,7 +25,7 @@ int shrink_factor(const Scenario& scenario) {
   const std::int64_t most =
       std::min(postgres.max_wal_size.count / postgres.wal_segment_size.count / 32,
                postgres.shared_buffers.count / mebibytes(128).count);
-  return static_cast<int>(std::clamp<std::int64_t>(most, 1, 16));
+  return static_cast<int>(std::clamp<std::int64_t>(most, 1, 32));
 }
 
 Scenario miniature(const Scenario& scenario, int factor) {
@@ -41,7 +42,7 @@ Scenario miniature(const Scenario& scenario, int factor) {
   const std::vector<std::string_view> shrinking = split(
       "memory dirty_bytes dirty_background_bytes dirty_expire dirty_writeback bucket_depth "
       "shared_buffers wal_size checkpoint_timeout work_mem max_threshold prior_updates "
-      "old_snapshot",
+      "old_snapshot naptime",
       ' ');
   for (const std::string& key : schema::keys(small)) {
     const auto matches = [&](std::string_view ending) { return key.ends_with(ending); };
@@ -51,6 +52,16 @@ Scenario miniature(const Scenario& scenario, int factor) {
     }
   }
   return small;
+}
+
+bool has_backlog(const Result& result) {
+  return result.time_split_ms.at("backlog") > result.latency_ms.mean / 100;
+}
+
+double full_size_p99(double of_smaller, double of_larger, int factor) {
+  constexpr double kChance = 1.4;  // By which two short runs' percentiles may differ.
+  const double growth = std::clamp<double>(of_larger / of_smaller / kChance, 1, kEnlargement);
+  return of_larger * std::pow(growth, std::log(factor) / std::log(kEnlargement));
 }
 
 }  // namespace pgwhatif::planning

@@ -2,7 +2,7 @@
 // stay as they were, so it reaches about the same TPS in that much less work.
 #pragma once
 
-#include "pgwhatif/scenario.hpp"
+#include "pgwhatif/result.hpp"
 
 namespace pgwhatif::planning {
 
@@ -10,5 +10,16 @@ namespace pgwhatif::planning {
 int shrink_factor(const Scenario& scenario);
 
 Scenario miniature(const Scenario& scenario, int factor);
+
+// A burst of writeback is shorter in a miniature, and so is any backlog of arrivals behind it.
+
+/// Whether arrivals waited for a client long enough to shape the tail of latency.
+bool has_backlog(const Result& result);
+
+inline constexpr int kEnlargement = 4;
+
+/// A low estimate from two miniatures: the larger shrunk by `factor`, the smaller by kEnlargement
+/// times as much.
+double full_size_p99(double of_smaller, double of_larger, int factor);
 
 }  // namespace pgwhatif::planning

@@ -9,6 +9,7 @@
 #include <ranges>
 #include <set>
 
+#include "core/time.hpp"
 #include "results/text_format.hpp"
 #include "studies/planning/bounds.hpp"
 #include "studies/planning/miniature.hpp"
@@ -25,18 +26,39 @@ constexpr double kThinMargin = 0.1;
 constexpr double kUsualShareOfCeiling = 0.75;
 
 /// A miniature may fall this much short of what the full size sustains.
-constexpr double kMiniatureTolerance = 1.04;
+constexpr double kMiniatureTolerance = 1.03;
 
 using Batch = std::vector<const Candidate*>;
 
 struct Trial {
   const Candidate* candidate;
   Assessment assessment;
+  double shortfall;
 };
 
 /// Two recommendations differ in one of these.
 std::pair<std::string, std::string> family_of(const Candidate& candidate) {
   return {candidate.host->name, candidate.data->options.profile};
+}
+
+std::string without_labels(Scenario scenario) {
+  scenario.host.instance.clear();
+  scenario.origins.clear();
+  return to_toml(scenario);
+}
+
+/// The first key of a device that was measured or fitted for this scenario, or nothing.
+std::string own_device_figure(const Scenario& scenario) {
+  const StorageOptions& storage = scenario.storage;
+  for (const auto& [key, origin] : scenario.origins) {
+    const DeviceOptions& device =
+        storage.wal && key.starts_with("storage.wal.") ? *storage.wal : storage.data;
+    if (key.starts_with("storage.") && !origin.source.starts_with(device.profile + ": ") &&
+        (origin.kind == OriginKind::measured || origin.kind == OriginKind::fitted)) {
+      return key;
+    }
+  }
+  return "";
 }
 
 class Planner {
@@ -65,27 +87,39 @@ class Planner {
   }
 
  private:
-  bool is_wanted(const Candidate& candidate) const {
-    const auto count = static_cast<std::size_t>(search_.count);
-    if (met_.size() >= count && &candidate > met_[count - 1].candidate) return false;
-    return std::ranges::none_of(met_, [&](const Trial& trial) {
-      return family_of(*trial.candidate) == family_of(candidate);
-    });
+  /// Not if enough cheaper candidates are good, or a cheaper one of its family is.
+  bool is_wanted(const Candidate& candidate, const Batch& good) const {
+    int cheaper = 0;
+    for (const Candidate* other : good) {
+      if (other >= &candidate) continue;
+      if (family_of(*other) == family_of(candidate)) return false;
+      ++cheaper;
+    }
+    return cheaper < search_.count;
   }
 
-  /// The cheapest open candidates, of different families since one's result informs its family.
+  /// The cheapest untried candidates that could be recommended. Once there are none, those that
+  /// have passed in miniature.
   Batch next_batch() {
     if (stop_.stop_requested()) throw Cancelled();
+    Batch good;
+    for (const Trial& trial : met_) good.push_back(trial.candidate);
     std::erase_if(open_, [&](const Candidate* candidate) {
-      return !is_wanted(*candidate) || (!search_.exhaustive && bounds_.rules_out(*candidate));
+      return !is_wanted(*candidate, good) || (!search_.exhaustive && bounds_.rules_out(*candidate));
     });
-    Batch batch;
-    std::set<std::pair<std::string, std::string>> families;
+    Batch untried;
+    Batch passed;
     for (const Candidate* candidate : open_) {
-      if (families.insert(family_of(*candidate)).second) batch.push_back(candidate);
-      if (batch.size() == kBatchSize) break;
+      if (!is_wanted(*candidate, good)) continue;
+      if (screened_.contains(candidate)) {
+        good.push_back(candidate);
+        passed.push_back(candidate);
+      } else if (untried.empty() || !is_no_better(*candidate, *untried.front())) {
+        untried.push_back(candidate);
+      }
+      if (untried.size() == kBatchSize) break;
     }
-    return batch;
+    return untried.empty() ? passed : untried;
   }
 
   Scenario scenario_of(const Candidate& candidate, int factor) const {
@@ -109,51 +143,100 @@ class Planner {
     return !probes.empty();
   }
 
-  std::vector<Verdict> assess(const Batch& batch, const Targets& targets, int factor) {
+  /// Instances that differ only in name and price share their runs.
+  std::vector<Verdict> assess(const Batch& batch, int factor) {
+    std::vector<std::string> keys;
+    std::vector<std::string> new_keys;
     std::vector<Scenario> scenarios;
-    std::vector<double> guesses;
+    Hints hints{.shrink_factor = factor, .likely_to_pass = screened_.contains(batch.front())};
     for (const Candidate* candidate : batch) {
-      scenarios.push_back(scenario_of(*candidate, factor));
-      guesses.push_back(screened_.contains(candidate)
-                            ? screened_.at(candidate)
-                            : kUsualShareOfCeiling * bounds_.ceiling(*candidate));
+      Scenario scenario = scenario_of(*candidate, factor);
+      const std::string& key = keys.emplace_back(without_labels(scenario));
+      if (verdicts_.contains(key) || std::ranges::count(new_keys, key) > 0) continue;
+      new_keys.push_back(key);
+      scenarios.push_back(std::move(scenario));
+      hints.capacities.push_back(screened_.contains(candidate)
+                                     ? screened_.at(candidate)
+                                     : kUsualShareOfCeiling * bounds_.ceiling(*candidate));
     }
-    return judge_.assess(scenarios, targets, guesses);
+    std::vector<Verdict> verdicts = judge_.assess(scenarios, targets_, hints);
+    for (std::size_t index = 0; index < verdicts.size(); ++index) {
+      verdicts_[new_keys[index]] = std::move(verdicts[index]);
+    }
+    verdicts.clear();
+    for (const std::string& key : keys) verdicts.push_back(verdicts_.at(key));
+    return verdicts;
   }
 
-  /// Tries in miniature those of the batch that are new. Returns whether there were any.
-  bool screen(Batch batch) {
-    std::erase_if(batch, [&](const Candidate* candidate) { return screened_.contains(candidate); });
-    if (shrink_factor_ == 1 || search_.exhaustive || batch.empty()) return false;
-    // Vacuum and recovery take time in proportion to the size.
-    const Targets targets{.tps = targets_.tps, .headroom = targets_.headroom, .p99 = targets_.p99};
-    std::vector<Verdict> verdicts = assess(batch, targets, shrink_factor_);
+  /// Tries the batch in miniature, unless that has been done or cannot be. Returns whether it did.
+  bool screen(const Batch& batch) {
+    if (shrink_factor_ == 1 || search_.exhaustive || screened_.contains(batch.front()))
+      return false;
+    const std::vector<Verdict> verdicts = assess(batch, shrink_factor_);
+    Batch doubtful;
+    std::vector<Verdict> of_doubtful;
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      const Verdict& verdict = verdicts[index];
+      screened_[batch[index]] = verdict.assessment.capacity_tps;
+      if (drop_if_missed(*batch[index], verdict, shrink_factor_)) continue;
+      if (targets_.p99 && shrink_factor_ >= 2 * kEnlargement && verdict.at_rate &&
+          has_backlog(*verdict.at_rate)) {
+        doubtful.push_back(batch[index]);
+        of_doubtful.push_back(verdict);
+      }
+    }
+    screen_tails(doubtful, std::move(of_doubtful));
+    return true;
+  }
+
+  /// A larger miniature shows whether the backlog grows with the size.
+  void screen_tails(const Batch& batch, std::vector<Verdict> verdicts) {
+    const int factor = shrink_factor_ / kEnlargement;
+    std::vector<Scenario> larger;
+    for (const Candidate* candidate : batch) {
+      larger.push_back(at_rate(scenario_of(*candidate, factor), targets_.tps));
+    }
+    std::vector<Result> results = judge_.sustain(std::move(larger));
     for (std::size_t index = 0; index < batch.size(); ++index) {
       Verdict& verdict = verdicts[index];
-      screened_[batch[index]] = verdict.assessment.capacity_tps;
-      if (verdict.shortfall <= kMiniatureTolerance) continue;
-      verdict.assessment.note += fmt::format(" (run at 1/{} size)", shrink_factor_);
-      verdict.shortfall /= kMiniatureTolerance;
-      record(*batch[index], verdict);
+      const double p99_ms = results[index].latency_ms.p99;
+      const double allowed_ms = to_milliseconds(*targets_.p99);
+      verdict.shortfall = full_size_p99(*verdict.assessment.p99_ms, p99_ms, factor) / allowed_ms;
+      verdict.too_slow = true;
+      verdict.at_rate = std::move(results[index]);
+      verdict.assessment.p99_ms = p99_ms;
+      verdict.assessment.note = "p99 grows with the size, past " + format_ms(allowed_ms);
+      drop_if_missed(*batch[index], verdict, factor);
     }
+  }
+
+  bool drop_if_missed(const Candidate& candidate, Verdict verdict, int factor) {
+    if (verdict.shortfall <= kMiniatureTolerance) return false;
+    verdict.assessment.note += fmt::format(" (run at 1/{} size)", factor);
+    record(candidate, std::move(verdict), kMiniatureTolerance);
     return true;
   }
 
   void confirm(const Batch& batch) {
-    const std::vector<Verdict> verdicts = assess(batch, targets_, 1);
+    const std::vector<Verdict> verdicts = assess(batch, 1);
     for (std::size_t index = 0; index < batch.size(); ++index)
       record(*batch[index], verdicts[index]);
   }
 
-  void record(const Candidate& candidate, const Verdict& verdict) {
+  void record(const Candidate& candidate, Verdict verdict, double tolerance = 1) {
     std::erase(open_, &candidate);
-    Trial trial{&candidate, verdict.assessment};
+    Trial trial{&candidate, verdict.assessment, verdict.shortfall};
+    verdict.shortfall /= tolerance;
     trial.assessment.name = candidate.name();
     trial.assessment.changes = candidate.changes();
     trial.assessment.monthly_cost = candidate.monthly_cost();
     if (!verdict.meets()) bounds_.add_miss(candidate, verdict);
     (verdict.meets() ? met_ : missed_).push_back(std::move(trial));
     std::ranges::sort(met_, {}, &Trial::candidate);
+    std::set<std::pair<std::string, std::string>> families;
+    std::erase_if(met_, [&](const Trial& each) {
+      return !families.insert(family_of(*each.candidate)).second;
+    });
   }
 
   /// So that the nearest miss is a simulated one, even if the bounds left nothing to simulate.
@@ -167,7 +250,10 @@ class Planner {
     const auto as_promising = [&](const Trial& trial) {
       return by_ceiling(*trial.candidate) >= by_ceiling(best) / kMiniatureTolerance;
     };
-    if (std::ranges::none_of(missed_, as_promising)) confirm({&best});
+    if (std::ranges::any_of(missed_, as_promising)) return;
+    const std::size_t misses = missed_.size();
+    screen({&best});
+    if (missed_.size() == misses) confirm({&best});
   }
 
   Plan report() {
@@ -180,7 +266,7 @@ class Planner {
     }
     std::ranges::stable_sort(missed_, {}, [](const Trial& trial) {
       // Only those with enough capacity have a p99.
-      return std::pair(trial.assessment.p99_ms.value_or(INFINITY), -trial.assessment.capacity_tps);
+      return std::pair(!trial.assessment.p99_ms, trial.shortfall);
     });
     for (const Trial& trial : missed_) plan.missed.push_back(trial.assessment);
 
@@ -189,6 +275,12 @@ class Planner {
           "The search stopped after {} simulations, with candidates left from ${} a month; choose "
           "fewer instances or devices.",
           plan.simulations, format_count(open_.front()->monthly_cost())));
+    }
+    if (const std::string key = own_device_figure(scenario_); !key.empty()) {
+      plan.warnings.push_back(fmt::format(
+          "Candidates have the catalog's figures, not the measured or fitted {}; to plan with "
+          "those, put them in a catalog of your own.",
+          key));
     }
     if (!met_.empty() && *plan.recommended.front().margin < kThinMargin) {
       plan.warnings.emplace_back(
@@ -208,6 +300,7 @@ class Planner {
   Judge judge_;
   std::vector<const Candidate*> open_;           ///< Like the market's, in order of cost.
   std::map<const Candidate*, double> screened_;  ///< The capacity of each miniature.
+  std::map<std::string, Verdict> verdicts_;
   std::vector<Trial> met_;
   std::vector<Trial> missed_;
 };
@@ -216,7 +309,7 @@ class Planner {
 
 Plan plan(const Scenario& scenario, const Targets& targets, const Search& search,
           const StudyControl& control) {
-  check(targets);
+  check(scenario, targets);
   if (search.count < 1) throw InputError("count: must be at least 1");
   return Planner(scenario, targets, search, control).run();
 }

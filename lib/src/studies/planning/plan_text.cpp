@@ -116,7 +116,9 @@ std::string to_text(const Plan& plan) {
   }
   text += chart(plan) + "\n";
   if (!plan.recommended.empty()) {
-    text += "To run the cheapest, add\n" + as_options(plan.recommended.front().changes) + "\n";
+    text += "To run the cheapest in its long-run state, add\n" +
+            as_options(plan.recommended.front().changes) +
+            as_options({{"start.cache", "steady"}, {"start.table", "aged"}}) + "\n";
   }
   return text + fmt::format("{} candidates, {} simulations.\n",
                             format_count(static_cast<double>(plan.candidates)), plan.simulations);
