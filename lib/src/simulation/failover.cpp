@@ -116,9 +116,9 @@ class Failover {
   /// Where the last finished checkpoint began. A steady run starts one cycle after such a point.
   [[nodiscard]] Lsn last_redo() const {
     const std::vector<Checkpoint>& checkpoints = run_.host.checkpointer().history();
-    for (auto each = checkpoints.rbegin(); each != checkpoints.rend(); ++each) {
-      if (each->end != kNever) return std::min(each->redo, source_.history.latest().lsn);
-    }
+    const auto last = std::find_if(checkpoints.rbegin(), checkpoints.rend(),
+                                   [](const Checkpoint& each) { return each.end != kNever; });
+    if (last != checkpoints.rend()) return std::min(last->redo, source_.history.latest().lsn);
     const WalMark& first = source_.history.first();
     if (run_.scenario.start.cache != CacheStart::steady) return first.lsn;
     const PostgresOptions& postgres = run_.scenario.postgres;

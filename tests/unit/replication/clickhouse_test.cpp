@@ -41,7 +41,7 @@ TEST(ChangeCapture, ASlowSinkLeavesABacklog) {
     const Result result = run_primary(capture(
         "tool='" + tool + "', sync_interval='1s', batch_rows=50, ingest_rows_per_second=50"));
     EXPECT_NEAR(result.change_capture->rows_per_s, 50, 3);
-    EXPECT_NEAR(result.change_capture->backlog_rows, result.transactions - 50 * 40, 150);
+    EXPECT_NEAR(result.change_capture->backlog_rows, result.transactions - 50.0 * 40, 150);
     EXPECT_NEAR(result.change_capture->freshness_s.max, 40 / 2.0, 2);
     EXPECT_TRUE(warns(result, "Change capture falls behind"));
   }
