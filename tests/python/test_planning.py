@@ -75,3 +75,26 @@ def test_a_vacuum_that_is_not_due_for_many_cycles_is_still_judged(reads, cost_li
     deletes = pg.Scenario(values).replace({"storage.data.iops": 2200})
     (now, *_) = pg.forecast(deletes, 250, growth=0, months=1, vacuum=True).simulated["note"]
     assert now == ("" if keeps_up else "vacuum falls behind, held back by the cost limit")
+
+
+@pytest.mark.slow
+def test_capacity_is_the_mean_of_cycles_that_alternate_between_slow_and_fast():
+    cached = pg.Scenario(
+        {
+            "host": {"vcpus": 16, "memory": "8GiB"},
+            "storage": {"data": {"profile": "gp3"}},
+            "postgres": {
+                "shared_buffers": "2GB",
+                "max_wal_size": "2GB",
+                "checkpoint_timeout": "30s",
+            },
+            "dataset": {"pgbench_scale": 258},
+            "workload": {"mix": "random-update", "clients": 64, "duration": "5min"},
+            "start": {"cache": "steady", "table": "aged"},
+        }
+    )
+    long_run = pg.simulate(cached)
+    by_cycle = long_run.timeline["tps"].to_numpy().reshape(-1, 30).mean(axis=1)
+    assert by_cycle.max() > 2 * by_cycle.min()
+    judged = pg.forecast(cached, 1e5, growth=0).simulated["capacity_tps"][0]
+    assert judged == pytest.approx(long_run.tps, rel=0.1)

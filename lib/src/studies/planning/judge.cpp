@@ -18,6 +18,8 @@ constexpr double kLongestRunSeconds = 6 * 3600;
 /// So long that the rate which a device has saved up adds little.
 constexpr double kBucketDepthsInARun = 20;
 constexpr double kEnoughOfACycle = 0.8;
+constexpr int kCyclesToAverage = 8;
+constexpr double kBusyDevice = 0.7;
 /// Below this share of the need, a short run is not worth repeating.
 constexpr double kClearMiss = 0.85;
 /// For a target that is either met or not, and so has no factor of its own.
@@ -33,13 +35,25 @@ double cycle_seconds(const PostgresOptions& postgres, double wal_bytes_per_secon
 }
 
 /// Whole cycles, as far as the limits on a run allow.
-double run_seconds(const Scenario& scenario, double tps, double wal_bytes) {
+double run_seconds(const Scenario& scenario, double tps, double wal_bytes, int cycles = 1) {
   if (tps <= 0) return kLongestRunSeconds;
   const double cycle = cycle_seconds(scenario.postgres, tps * wal_bytes);
   const double least =
-      std::max(kFewestTransactions / tps,
-               kBucketDepthsInARun * to_seconds(scenario.storage.data.bucket_depth));
+      std::max({kFewestTransactions / tps, (cycles - 0.5) * cycle,
+                kBucketDepthsInARun * to_seconds(scenario.storage.data.bucket_depth)});
   return std::min({cycle * std::ceil(least / cycle), kMostTransactions / tps, kLongestRunSeconds});
+}
+
+/// Where checkpoints are most of a busy device's load, a large one starves the clients, which makes
+/// the next one small. Such cycles alternate between slow and fast.
+bool cycles_may_alternate(const Result& result) {
+  const DeviceResult& data = result.devices.front();
+  const auto own = data.by_cause.find("checkpoint");
+  return result.scenario.workload.rate == 0 && own != data.by_cause.end() &&
+         own->second.iops > (data.reads.iops + data.writes.iops) / 2 &&
+         std::ranges::any_of(result.bottleneck.limits, [](const Limit& limit) {
+           return limit.key != "host.vcpus" && limit.utilisation > kBusyDevice;
+         });
 }
 
 /// A failure, which only the judge adds, comes at the very end.
@@ -235,7 +249,8 @@ std::vector<Result> Judge::run_long_enough(std::vector<Scenario> scenarios, doub
   std::vector<Result*> too_short;
   for (Result& result : results) {
     const double wal_bytes = result.per_transaction.wal_bytes;
-    const double wanted = run_seconds(result.scenario, result.tps, wal_bytes);
+    const int cycles = cycles_may_alternate(result) ? kCyclesToAverage : 1;
+    const double wanted = run_seconds(result.scenario, result.tps, wal_bytes, cycles);
     const bool timed = result.scenario.workload.total_transactions == 0;
     if (timed && result.elapsed_s >= kEnoughOfACycle * wanted) {
       wal_bytes_per_transaction_ = wal_bytes;
@@ -245,7 +260,7 @@ std::vector<Result> Judge::run_long_enough(std::vector<Scenario> scenarios, doub
     // A cycle opens with its heaviest WAL, which a short run must not be blamed for.
     const double handicap = std::max(1.0, wal_bytes / (1 + wal_bytes_per_transaction_.value_or(0)));
     const bool saturated = result.scenario.workload.rate == 0;
-    if (timed && saturated && result.tps * handicap < kClearMiss * needed) continue;
+    if (timed && saturated && cycles == 1 && result.tps * handicap < kClearMiss * needed) continue;
     set_duration(again.emplace_back(result.scenario), wanted);
     too_short.push_back(&result);
   }
