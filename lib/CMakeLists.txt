@@ -22,6 +22,13 @@ target_link_libraries(
             Threads::Threads tomlplusplus::tomlplusplus ${PG_QUERY_LIBRARY})
 target_link_libraries(pgwhatif PRIVATE $<BUILD_INTERFACE:pgwhatif_internals>)
 
+# The inner loop is one unit, so that the compiler can inline across its layers.
+set(loop ${sources})
+list(FILTER loop INCLUDE REGEX
+     "/src/(core/(histogram|random)|engine/|hardware/|kernel/|postgres/|workload/|simulation/cache_start)")
+set_source_files_properties(${loop} PROPERTIES UNITY_GROUP loop)
+set_target_properties(pgwhatif PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+
 list(FILTER sources INCLUDE REGEX "/src/(scenario|results|importers|studies)/")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${PGWHATIF_LIGHT_OPTIMISATION}")
 set_source_files_properties(

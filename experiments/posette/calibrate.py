@@ -49,7 +49,9 @@ def interval(calibration: pg.Calibration, key: str) -> str:
     rows = calibration.parameters.to_dict("index")
     if key not in rows:
         return "not fitted"
-    value, low, high = (rounded(rows[key][end] / PARAMETERS[key][1]) for end in ("value", "low", "high"))
+    value, low, high = (
+        rounded(rows[key][end] / PARAMETERS[key][1]) for end in ("value", "low", "high")
+    )
     return f"{value} ({low} to {high}{'' if rows[key]['determined'] else ', undetermined'})"
 
 
@@ -58,7 +60,10 @@ def fits_table(fits: dict[str, pg.Calibration]) -> str:
     for label, calibration in fits.items():
         names = [f"posette-{device}" for device in DEVICES]
         results = pg.simulate_all([with_fit(name, calibration) for name in names])
-        rates = [beside(PUBLISHED[name]["tps"], run.tps) for name, run in zip(names, results, strict=True)]
+        rates = [
+            beside(PUBLISHED[name]["tps"], run.tps)
+            for name, run in zip(names, results, strict=True)
+        ]
         rows.append([label, *(interval(calibration, key) for key in PARAMETERS), *rates])
     labels = [label for label, _, _ in PARAMETERS.values()]
     return table(["Fitted on", *labels, *(f">TPS, {name}" for name in DEVICES.values())], rows)

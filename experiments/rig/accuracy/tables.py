@@ -73,7 +73,9 @@ def worst_misses(comparisons: Sequence[Comparison]) -> str:
     rows = []
     for each in comparisons:
         share, key = max(
-            (abs(each.errors[key]) / bound, key) for key, bound in bounds.items() if key in each.errors
+            (abs(each.errors[key]) / bound, key)
+            for key, bound in bounds.items()
+            if key in each.errors
         )
         if share > 0.75:
             name = each.case.name

@@ -17,6 +17,7 @@ class Fifo {
   [[nodiscard]] std::int64_t size() const { return size_; }
   T& operator[](std::int64_t offset) { return items_[wrap(head_ + offset)]; }
   const T& operator[](std::int64_t offset) const { return items_[wrap(head_ + offset)]; }
+  void prefetch(std::int64_t offset) const { items_.prefetch(head_ + offset); }
   T& front() { return items_[head_]; }
   T& back() { return (*this)[size_ - 1]; }
 

@@ -15,6 +15,13 @@ struct Unmapper {
 /// Zeroed memory that takes no room until touched, on huge pages where the system offers them.
 std::unique_ptr<void, Unmapper> map_zeroed(std::size_t bytes);
 
+/// Starts loading a cache line. The empty statement stops g++ from finding that a function which
+/// only prefetches has no effect, and dropping its calls.
+inline void prefetch_line(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");
+}
+
 /// A fixed array for tables so large that TLB misses and initialisation would dominate their cost.
 template <class T>
 class LargeArray {
@@ -28,7 +35,12 @@ class LargeArray {
   T& operator[](std::int64_t index) { return data()[index]; }
   const T& operator[](std::int64_t index) const { return data()[index]; }
   [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
-  void prefetch(std::int64_t index) const { __builtin_prefetch(data() + index); }
+  /// Starts loading up to a cache line's worth of items, which may lie across two lines.
+  void prefetch(std::int64_t index, std::size_t items = 1) const {
+    const auto* first = reinterpret_cast<const char*>(data() + index);
+    prefetch_line(first);
+    if (items * sizeof(T) > alignof(T)) prefetch_line(first + items * sizeof(T) - 1);
+  }
 
  private:
   std::unique_ptr<void, Unmapper> memory_;

@@ -28,7 +28,7 @@ class SlotTable {
   }
 
   void insert(std::uint64_t word) {
-    if (++count_ * 8 > slots_.size() * 5) grow();
+    if (++count_ * 8 > slots_.size() * 5) resize(slots_.size() * 2);
     place(word);
   }
 
@@ -45,7 +45,11 @@ class SlotTable {
     --count_;
   }
 
-  void prefetch(std::uint64_t hash) const { slots_.prefetch(home(hash)); }
+  void reserve(std::int64_t expected) {
+    if (2 * expected > slots_.size()) resize(2 * expected);
+  }
+
+  void prefetch(std::uint64_t hash) const { slots_.prefetch(home(hash), 4); }
 
  private:
   [[nodiscard]] std::int64_t home(std::uint64_t word) const {
@@ -64,8 +68,8 @@ class SlotTable {
     slots_[index] = word;
   }
 
-  [[gnu::noinline]] void grow() {
-    const auto old = std::exchange(slots_, LargeArray<std::uint64_t>(slots_.size() * 2));
+  [[gnu::noinline]] void resize(std::int64_t slots) {
+    const auto old = std::exchange(slots_, LargeArray<std::uint64_t>(slots));
     for (std::int64_t index = 0; index < old.size(); ++index) {
       if (old[index] != 0) place(old[index]);
     }

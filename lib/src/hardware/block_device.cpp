@@ -19,7 +19,9 @@ IoCounters sum_direction(const DeviceCounters& counters, bool write) {
   return sum;
 }
 
-struct Countdown : IoListener {
+}  // namespace
+
+struct BlockDevice::Countdown : IoListener {
   void completed(const IoRequest& request) override {
     pages -= request.pages;
     if (pages == 0) done.wake_all();
@@ -27,8 +29,6 @@ struct Countdown : IoListener {
   int pages = 0;
   WaitQueue done;
 };
-
-}  // namespace
 
 IoCounters& IoCounters::operator+=(const IoCounters& other) {
   requests += other.requests;

@@ -73,6 +73,8 @@ class BlockDevice {
     std::int64_t run_pages = 0;
   };
 
+  struct Countdown;
+
   struct InFlight : Event {
     void fire() override { device->complete(*this); }
     BlockDevice* device = nullptr;

@@ -14,6 +14,7 @@ PageCache::PageCache(Cpu& cpu, const KernelOptions& options, BlockDevice& data,
 
 FileId PageCache::create(const File& file) {
   files_.push_back(file);
+  lists_.add_file(file.pages);
   return static_cast<FileId>(files_.size() - 1);
 }
 

@@ -22,7 +22,7 @@ constexpr std::uint32_t kShadowClockMask = 0xffff;
 PageLists::PageLists(std::int64_t capacity, std::int64_t expected, Random random)
     : capacity_(capacity),
       random_(random),
-      table_(expected * 7 / 8),
+      map_(expected),
       inactive_(expected + expected / 8),
       active_(expected / 4),
       shadows_(expected * 3 / 2 + 1),
@@ -44,13 +44,12 @@ std::uint32_t PageLists::shadow_for(PageId page) const {
 
 void PageLists::prefetch_for_read(PageId page) const {
   prefetch(page);
-  prefetch(page - 1);
   if (evicted_any_) shadows_.prefetch(shadow_index(page));
 }
 
 void PageLists::add(PageId page, CachedPage flags) {
   make_room();
-  table_.insert(spread(page) | flags | kPresent);
+  map_.insert(page, flags);
   const bool active = (flags & kActive) != 0;
   (active ? active_ : inactive_).push(page);
   ++(active ? active_size_ : inactive_size_);
@@ -94,20 +93,20 @@ void PageLists::end_writeback(PageId page) {
   if ((*entry & (kReclaim | kDirty)) == kReclaim) evict(page, *entry);
 }
 
-void PageLists::remove(CachedPage& entry) {
+void PageLists::remove(PageId page, CachedPage& entry) {
   if ((entry & kReclaim) != 0) {
     --unlisted_;
   } else {
     --((entry & kActive) != 0 ? active_size_ : inactive_size_);
   }
-  table_.erase(&entry);
+  map_.erase(page, entry);
 }
 
 void PageLists::evict(PageId page, CachedPage& entry) {
   ++age_;
   evicted_any_ = true;
   shadows_[shadow_index(page)] = shadow_for(page);
-  remove(entry);
+  remove(page, entry);
 }
 
 void PageLists::make_room() {
@@ -142,6 +141,8 @@ bool PageLists::reclaim_batch() {
   const bool last_of_pass = random_.below((inactive_size_ >> 16) + 1) == 0;
   const std::int64_t batch = last_of_pass ? 1 + random_.below(kBatchPages) : kBatchPages;
   deactivate(batch);
+  inactive_.prefetch(2 * kBatchPages + 8);
+  inactive_.prefetch(3 * kBatchPages);
   std::int64_t taken = 0;
   std::int64_t dirty = 0;
   std::int64_t locked = 0;

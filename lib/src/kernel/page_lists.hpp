@@ -10,23 +10,9 @@
 #include "core/large_array.hpp"
 #include "core/page.hpp"
 #include "core/random.hpp"
-#include "core/slot_table.hpp"
+#include "kernel/page_map.hpp"
 
 namespace pgwhatif::sim {
-
-/// A cached page: its key above these flags.
-using CachedPage = std::uint64_t;
-
-namespace page_flag {
-inline constexpr CachedPage kPresent = 1;
-inline constexpr CachedPage kReferenced = 2;
-inline constexpr CachedPage kActive = 4;
-inline constexpr CachedPage kReading = 8;
-inline constexpr CachedPage kDirty = 16;
-inline constexpr CachedPage kWriteback = 32;
-inline constexpr CachedPage kReadaheadMark = 64;  ///< Reading it starts the next window.
-inline constexpr CachedPage kReclaim = 128;       ///< Reached the tail unwritten; goes once clean.
-}  // namespace page_flag
 
 class PageLists {
  public:
@@ -36,13 +22,11 @@ class PageLists {
   [[nodiscard]] std::int64_t capacity() const { return capacity_; }
   [[nodiscard]] std::int64_t size() const { return inactive_size_ + active_size_ + unlisted_; }
   void set_capacity(std::int64_t pages);
+  void add_file(std::int64_t pages) { map_.add_file(pages); }
 
   /// Null if absent. The pointer holds until a page is added or removed.
-  [[nodiscard]] CachedPage* find(PageId page) const {
-    const std::uint64_t key = spread(page);
-    return table_.find(key, [key](CachedPage entry) { return (entry ^ key) >> 16U == 0; });
-  }
-  void prefetch(PageId page) const { table_.prefetch(spread(page)); }
+  [[nodiscard]] CachedPage* find(PageId page) const { return map_.find(page); }
+  void prefetch(PageId page) const { map_.prefetch(page); }
   void prefetch_for_read(PageId page) const;
 
   /// Adds an absent page that is being read, as active if it was evicted only recently.
@@ -53,7 +37,7 @@ class PageLists {
   void mark_accessed(PageId page, CachedPage& entry);
   /// Frees the page if reclaim was only waiting for it to be written.
   void end_writeback(PageId page);
-  void remove(CachedPage& entry);
+  void remove(PageId page, CachedPage& entry);
 
   /// Pages of a log are written once and leave in order, so they are counted rather than named.
   void add_log_pages(std::int64_t count);
@@ -72,7 +56,7 @@ class PageLists {
 
   std::int64_t capacity_;
   Random random_;
-  SlotTable table_;
+  PageMap map_;
   // A page that moves or leaves stays in its old ring, and is skipped when it comes up.
   Fifo<PageId> inactive_;
   Fifo<PageId> active_;

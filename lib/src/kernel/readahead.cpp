@@ -28,7 +28,8 @@ ReadWindow Readahead::on_miss(const PageLists& cached, PageId page, std::int64_t
   }
   // Cached pages just before this one pass for the trail of a stream, even under random reads.
   std::int64_t trail = 0;
-  while (trail < limit && cached.find(page - trail - 1) != nullptr) ++trail;
+  while (trail < std::min(limit, block_of(page)) && cached.find(page - trail - 1) != nullptr)
+    ++trail;
   if (trail <= wanted) return {page, wanted};
   const std::int64_t pages = std::min(trail + wanted, limit);
   return window_ = {page, pages, page + pages - 1};

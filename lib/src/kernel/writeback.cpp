@@ -69,7 +69,7 @@ void Writeback::discard(PageId page) {
     --inode_of(page).dirty;
     throttle_.note_discarded(1);
   }
-  cached_.remove(*entry);
+  cached_.remove(page, *entry);
 }
 
 void Writeback::wake_if_over_threshold() {

@@ -1,15 +1,17 @@
 #include "postgres/btree.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace pgwhatif::sim {
 namespace {
 
 constexpr int kInnerFillfactor = 70;
-constexpr int kInsertBytes = 48;  // Less the entry.
-constexpr int kDeleteBytes = 58;
+constexpr int kEntryInsertBytes = 48;  // Less the entry.
+constexpr int kEntryDeleteBytes = 58;
 constexpr int kSplitBytes = 100;
 constexpr int kHeapPagesPerDeletion = 6;
+constexpr std::int64_t kMostHints = 1 << 20;
 constexpr double kLeafCompressionRatio = 1.75;  // Under lz4, measured on serial int4 keys.
 
 PageLayout inner_layout(const IndexOptions& options) {
@@ -43,7 +45,9 @@ BTree::BTree(const StorageContext& context, Heap& heap, const IndexOptions& opti
                             next_position_ / keys_per_leaf_, random.fork("leaves"))),
       split_leaves_(create_leaves(context, options, 0, leaves_.pages() / 2, random.fork("splits"))),
       inner_(context.pool.add_fork(
-          {.layout = inner_layout(options), .compression_ratio = kLeafCompressionRatio})) {
+          {.layout = inner_layout(options), .compression_ratio = kLeafCompressionRatio})),
+      hints_(std::bit_ceil<std::size_t>(
+          std::clamp<std::int64_t>(leaves_.pages() / fanout_, 256, kMostHints) * 2)) {
   PageState last;
   last.live = next_position_ % keys_per_leaf_;
   last.wear = Wear::changed;
@@ -86,9 +90,28 @@ PageId BTree::inner_page(int level, std::int64_t home) const {
   return inner_.page((home / reach * 32 + level) * 2 % kMaxBlocks);
 }
 
+// The lowest inner level counts up from the start, and those above it down from the end.
+std::size_t BTree::hint_for(PageId inner_page) const {
+  const std::int64_t level = block_of(inner_page) / 2 % 32;
+  const std::int64_t position = block_of(inner_page) / 64;
+  return (level == 1 ? position : -(position * 4 + level)) & (hints_.size() - 1);
+}
+
+void BTree::prefetch(std::int64_t key) const {
+  prefetch_line(&hints_[hint_for(parent_of(key))]);
+  context_.pool.prefetch(leaf_of(key));
+}
+
+void BTree::prefetch_buffers(std::int64_t key) const {
+  const std::int64_t home = home_block(key);
+  for (const int level : {1, 2}) Buffer::prefetch(hints_[hint_for(inner_page(level, home))]);
+  context_.pool.prefetch_buffer(leaf_of(key));
+}
+
 Task<Buffer*> BTree::descend(Backend& backend, std::int64_t home, PageId leaf) {
   for (int level = inner_levels(); level > 0; --level) {
-    Buffer* buffer = context_.pool.pin_if_ready(backend, {inner_page(level, home)});
+    const PageId page = inner_page(level, home);
+    Buffer* buffer = context_.pool.pin_if_ready(backend, page, hints_[hint_for(page)]);
     if (buffer == nullptr) return descend_reading(backend, level, home, leaf);
     buffer->unpin();
   }
@@ -129,7 +152,7 @@ Task<> BTree::insert(Backend& backend, std::int64_t key, Entry entry) {
   ++leaf->state.live;
   if (entry == Entry::same_key) leaf->state.remove_row(context_.wal.inserted() + 1, random_);
   backend.charge(backend.costs().index_insert);
-  context_.log.log(backend, kInsertBytes + leaves_.layout.item_bytes, *leaf);
+  context_.log.log(backend, kEntryInsertBytes + leaves_.layout.item_bytes, *leaf);
   leaf->unpin();
 }
 
@@ -139,7 +162,7 @@ Task<> BTree::make_room(Backend& backend, Buffer& leaf, std::int64_t key) {
       leaf.state.prune(leaf.state.removable_share(leaf.lsn, horizon), horizon).total();
   leaf.state.dead_pointers = 0;
   if (deleted == 0) co_return co_await split(backend, leaf, home_block(key));
-  context_.log.log(backend, kDeleteBytes + 2 * deleted, leaf);
+  context_.log.log(backend, kEntryDeleteBytes + 2 * deleted, leaf);
   // Deletion checks the entries against the heap pages that most of them point to.
   const std::int64_t first = key / keys_per_leaf_ * keys_per_leaf_;
   const std::int64_t step = heap_.rows_per_page();

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "pgwhatif/options/dataset.hpp"
 #include "postgres/heap.hpp"
@@ -30,6 +31,10 @@ class BTree {
   [[nodiscard]] PageId leaf_of(std::int64_t key) const;
   [[nodiscard]] PageId parent_of(std::int64_t key) const { return inner_page(1, home_block(key)); }
 
+  /// Start loading the simulator's own tables for a key that will soon be searched, in two steps.
+  void prefetch(std::int64_t key) const;
+  void prefetch_buffers(std::int64_t key) const;
+
   /// Reads down to a leaf, and returns it pinned.
   Task<Buffer*> descend(Backend& backend, std::int64_t home, PageId leaf);
   Task<Buffer*> search(Backend& backend, std::int64_t key) {
@@ -42,6 +47,7 @@ class BTree {
  private:
   [[nodiscard]] PageId inner_page(int level, std::int64_t home) const;
   [[nodiscard]] int inner_levels() const;
+  [[nodiscard]] std::size_t hint_for(PageId inner_page) const;
   Task<Buffer*> descend_reading(Backend& backend, int level, std::int64_t home, PageId leaf);
   Task<> make_room(Backend& backend, Buffer& leaf, std::int64_t key);
   Task<> split(Backend& backend, Buffer& leaf, std::int64_t home);
@@ -58,6 +64,7 @@ class BTree {
   Fork& leaves_;
   Fork& split_leaves_;
   Fork& inner_;
+  std::vector<Buffer*> hints_;  // Where inner pages were last found.
 };
 
 }  // namespace pgwhatif::sim

@@ -47,6 +47,7 @@ Buffer* BufferPool::sweep() {
     return &buffers_[used_++];
   }
   for (std::int64_t pinned_in_a_row = 0; pinned_in_a_row < size_;) {
+    buffers_.prefetch(hand_ + 64);
     // A buffer some way ahead will be a victim soon, and its page is needed in three tables.
     if (const Buffer& coming = buffers_[hand_ + 24]; coming.usage == 0 && coming.page != 0) {
       mapping_.prefetch(spread(coming.page));
@@ -66,7 +67,7 @@ Buffer* BufferPool::sweep() {
       pinned_in_a_row = 0;
     }
   }
-  if (size_ + 32 >= buffers_.size())
+  if (size_ + 128 >= buffers_.size())
     throw InputError("postgres.shared_buffers: every buffer is pinned");
   ++used_;
   return &buffers_[size_++];
@@ -81,11 +82,6 @@ Buffer* BufferPool::choose_victim(BufferRing* ring) {
     slot = sweep();
   }
   return slot;
-}
-
-Task<Buffer*> BufferPool::clean_victim(Backend& backend, BufferRing* ring) {
-  Buffer* victim = choose_victim(ring);
-  return victim->dirty ? write_victim(backend, ring, victim) : Task<Buffer*>(victim);
 }
 
 Task<Buffer*> BufferPool::write_victim(Backend& backend, BufferRing* ring, Buffer* victim) {
@@ -119,21 +115,33 @@ void BufferPool::assign(Buffer& buffer, PageId page, const StoredPage& stored) {
   buffer.usage = 1;
 }
 
-Task<BufferPool::Claim> BufferPool::claim(Backend& backend, PageRequest request) {
-  Buffer* buffer = find(request.page);
-  if (buffer == nullptr) {
-    Buffer* victim = co_await clean_victim(backend, request.ring);
-    buffer = find(request.page);  // Another backend may have read it in the meantime.
-    if (buffer == nullptr) {
-      assign(*victim, request.page, take_state(request));
-      victim->reading = true;
-      ++backend.usage.buffer_reads;
-      backend.charge(backend.costs().buffer_hit);
-      co_return Claim{victim, true};
-    }
-  }
-  pin(backend, *buffer, request.ring);
-  co_return Claim{buffer, false};
+Task<BufferPool::Claim> BufferPool::claim(Backend& backend, const PageRequest& request) {
+  if (Buffer* buffer = find(request.page)) return Task<Claim>(share(backend, request, *buffer));
+  Buffer* victim = choose_victim(request.ring);
+  return victim->dirty ? claim_after_write(backend, request, victim)
+                       : Task<Claim>(take_over(backend, request, *victim));
+}
+
+Task<BufferPool::Claim> BufferPool::claim_after_write(Backend& backend, PageRequest request,
+                                                      Buffer* victim) {
+  victim = co_await write_victim(backend, request.ring, victim);
+  Buffer* buffer = find(request.page);  // Another backend may have read it in the meantime.
+  if (buffer != nullptr) co_return share(backend, request, *buffer);
+  co_return take_over(backend, request, *victim);
+}
+
+BufferPool::Claim BufferPool::share(Backend& backend, const PageRequest& request, Buffer& buffer) {
+  pin(backend, buffer, request.ring);
+  return {&buffer, false};
+}
+
+BufferPool::Claim BufferPool::take_over(Backend& backend, const PageRequest& request,
+                                        Buffer& victim) {
+  assign(victim, request.page, take_state(request));
+  victim.reading = true;
+  ++backend.usage.buffer_reads;
+  backend.charge(backend.costs().buffer_hit);
+  return {&victim, true};
 }
 
 Task<Buffer*> BufferPool::read_missing(Backend& backend, PageRequest request) {
@@ -161,7 +169,7 @@ Task<> BufferPool::wait_for_io(Backend& backend, Buffer& buffer, WaitEvent event
 }
 
 Task<Buffer*> BufferPool::extend(Backend& backend, Fork& fork) {
-  Buffer* buffer = co_await clean_victim(backend, nullptr);
+  Buffer* buffer = co_await write_victim(backend, nullptr, sweep());
   StoredPage empty{.state = {}, .lsn = wal_.redo() + 1};  // A new page needs no image.
   empty.state.wear = Wear::changed;
   assign(*buffer, fork.page(fork.summary->extend()), empty);

@@ -30,6 +30,12 @@ struct Buffer {
   bool checkpoint_needed;
 
   void unpin() { --pins; }
+  /// Starts loading the buffer, which may be null.
+  static void prefetch(const Buffer* buffer) {
+    if (buffer == nullptr) return;
+    prefetch_line(&buffer->page);
+    prefetch_line(&buffer->checkpoint_needed);
+  }
 };
 
 /// A few buffers that a bulk operation reuses, so that it does not flush the rest of the cache.
@@ -75,7 +81,8 @@ class BufferPool {
 
   /// Once that has had time: the page's buffer, if it has one.
   void prefetch_buffer(PageId page) const {
-    buffers_.prefetch(std::max<std::int64_t>(0, mapping_.guess(spread(page))));
+    const std::int64_t index = mapping_.guess(spread(page));
+    if (index != IndexTable::kAbsent) buffers_.prefetch(index);
   }
 
   /// Null unless it is a hit.
@@ -84,6 +91,13 @@ class BufferPool {
     if (buffer == nullptr || buffer->reading) return nullptr;
     pin(backend, *buffer, request.ring);
     return buffer;
+  }
+  /// The same without a look-up, if the page is still in `last`, which is kept up to date.
+  Buffer* pin_if_ready(Backend& backend, PageId page, Buffer*& last) {
+    if (last == nullptr || last->page != page) last = find(page);
+    if (last == nullptr || last->reading) return nullptr;
+    pin(backend, *last, nullptr);
+    return last;
   }
   /// Returns the page pinned.
   Task<Buffer*> read(Backend& backend, const PageRequest& request) {
@@ -97,7 +111,7 @@ class BufferPool {
     Buffer* buffer = nullptr;
     bool must_read = false;
   };
-  Task<Claim> claim(Backend& backend, PageRequest request);
+  Task<Claim> claim(Backend& backend, const PageRequest& request);
   void finish_read(Buffer& buffer);
   Task<> wait_for_io(Backend& backend, Buffer& buffer, WaitEvent event);
 
@@ -138,7 +152,10 @@ class BufferPool {
   }
 
   Task<Buffer*> read_missing(Backend& backend, PageRequest request);
-  Task<Buffer*> clean_victim(Backend& backend, BufferRing* ring);
+  Task<Claim> claim_after_write(Backend& backend, PageRequest request, Buffer* victim);
+  static Claim share(Backend& backend, const PageRequest& request, Buffer& buffer);
+  Claim take_over(Backend& backend, const PageRequest& request, Buffer& victim);
+  /// Returns `victim` once it is clean, or another if it is used meanwhile.
   Task<Buffer*> write_victim(Backend& backend, BufferRing* ring, Buffer* victim);
   Buffer* choose_victim(BufferRing* ring);
   Buffer* sweep();

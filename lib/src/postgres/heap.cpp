@@ -96,12 +96,23 @@ WalRecord Heap::row_record(int overhead, bool carries_row) const {
 }
 
 Task<Buffer*> Heap::find_room(Session& session) {
-  std::int64_t& target = session.target_blocks[number_];
+  Session::Target& target = session.targets[number_];
+  Buffer* buffer = target.block < 0 ? nullptr
+                                    : context_.pool.pin_if_ready(session, fork_.page(target.block),
+                                                                 target.buffer);
+  if (buffer != nullptr && fork_.layout.fits_new_row(buffer->state)) return Task<Buffer*>(buffer);
+  return search_for_room(session, buffer);
+}
+
+/// `full` is the session's target page, if that has been pinned and tried.
+Task<Buffer*> Heap::search_for_room(Session& session, Buffer* full) {
+  std::int64_t& target = session.targets[number_].block;
   if (target < 0) target = fork_.summary->find_room();
   if (target < 0) target = fork_.pages() - 1;
   for (; target >= 0; target = fork_.summary->find_room()) {
     const PageRequest request{fork_.page(target), Expect::changed};
-    Buffer* buffer = co_await context_.pool.read(session, request);
+    Buffer* buffer = std::exchange(full, nullptr);
+    if (buffer == nullptr) buffer = co_await context_.pool.read(session, request);
     if (fork_.layout.fits_new_row(buffer->state)) co_return buffer;
     buffer->unpin();
     co_await session.compute_if_due();

@@ -60,6 +60,7 @@ class Heap {
   void tidy(Backend& backend, Buffer& buffer);
   Task<bool> move_row(Session& session, Buffer& buffer, std::int64_t key);
   Task<Buffer*> find_room(Session& session);
+  Task<Buffer*> search_for_room(Session& session, Buffer* full);
   [[nodiscard]] WalRecord row_record(int overhead, bool carries_row) const;
   [[nodiscard]] Lsn next_lsn() const { return context_.wal.inserted() + 1; }
 

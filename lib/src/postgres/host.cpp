@@ -76,7 +76,7 @@ void Host::promote() {
 void Host::connect(Session& session) {
   session.number = sessions_seen_++;
   session.flush_after = setup_.postgres.backend_flush_after.count / kPageSize;
-  session.target_blocks.assign(tables_.size(), -1);
+  session.targets.resize(tables_.size());
   ++connections_;
   update_memory();
 }

@@ -9,6 +9,8 @@
 
 namespace pgwhatif::sim {
 
+struct Buffer;
+
 /// A backend that runs transactions for a client.
 class Session : public Backend,
                 public boost::intrusive::list_base_hook<
@@ -25,7 +27,12 @@ class Session : public Backend,
   Session* blocked_by = nullptr;
   WaitQueue blocked;
 
-  std::vector<std::int64_t> target_blocks;  ///< By table: where its last row went, or -1.
+  /// Where its last row went.
+  struct Target {
+    std::int64_t block = -1;
+    Buffer* buffer = nullptr;  ///< It may since hold another page.
+  };
+  std::vector<Target> targets;  ///< By table.
 };
 
 }  // namespace pgwhatif::sim

@@ -34,16 +34,14 @@ std::int64_t Table::index_pages() const {
 }
 
 void Table::prefetch(const RowAccess& access, std::int64_t key) {
-  const BTree& index = indexes_[access.index];
-  context_.pool.prefetch_mapping(index.parent_of(key));
-  context_.pool.prefetch(index.leaf_of(key));
+  indexes_[access.index].prefetch(key);
   context_.pool.prefetch(heap_.fork().page(heap_.home_block(key)));
 }
 
-void Table::prefetch_buffers(const RowAccess& access, std::int64_t key) {
-  const BTree& index = indexes_[access.index];
-  context_.pool.prefetch_buffer(index.parent_of(key));
-  context_.pool.prefetch_buffer(index.leaf_of(key));
+void Table::prefetch_buffers(const Session& session, const RowAccess& access, std::int64_t key) {
+  indexes_[access.index].prefetch_buffers(key);
+  context_.pool.prefetch_buffer(heap_.fork().page(heap_.home_block(key)));
+  if (access.change != RowChange::none) Buffer::prefetch(session.targets[number_].buffer);
 }
 
 Task<bool> Table::access(Session& session, RowAccess access, std::int64_t key, std::int64_t rows) {

@@ -40,7 +40,7 @@ class Table {
   /// Starts loading the simulator's own tables for a row that will soon be reached.
   void prefetch(const RowAccess& access, std::int64_t key);
   /// The second step of that, once the first has had time.
-  void prefetch_buffers(const RowAccess& access, std::int64_t key);
+  void prefetch_buffers(const Session& session, const RowAccess& access, std::int64_t key);
 
   /// Reaches `rows` neighbours in an index, from `key` on. False if a deadlock ended it.
   Task<bool> access(Session& session, RowAccess access, std::int64_t key, std::int64_t rows);

@@ -28,14 +28,9 @@ Clients::Clients(Host& host, const WorkloadOptions& options, Arrivals& arrivals,
   }
 }
 
-/// Choosing keys a transaction early hides the simulator's own cache misses on their pages.
-void Clients::plan_ahead(Client& self) {
-  std::swap(self.plan, self.next_plan);
-  for (std::size_t index = 0; index < self.plan.keys.size(); ++index) {
-    const Step& step = mix_.types()[self.plan.type].steps[index];
-    if (step.draws_key()) step.table->prefetch_buffers(step.access, self.plan.keys[index]);
-  }
-  Plan& plan = self.next_plan;
+/// Choosing keys before the last transaction's final wait hides the simulator's own cache misses.
+void Clients::plan_next(Client& self) {
+  Plan& plan = self.plan;
   plan.type = mix_.draw(self.random);
   const std::vector<Step>& steps = mix_.types()[plan.type].steps;
   plan.keys.resize(steps.size());
@@ -48,21 +43,22 @@ void Clients::plan_ahead(Client& self) {
 }
 
 Task<> Clients::run(Client& self) {
-  plan_ahead(self);
+  plan_next(self);
   while (left_to_start_ > 0) {
     --left_to_start_;
-    plan_ahead(self);
     Time start = self.now();
     if (arrivals_.open_loop() || options_.think_time > Duration{})
       start = co_await wait_for_turn(self);
     const Duration backlog = self.now() - start;
     const bool committed = co_await run_transaction(self);
+    const int type = self.plan.type;
+    plan_next(self);
     co_await self.compute();
     if (!committed) {
       ++log_.deadlocks;
       continue;
     }
-    log_.by_type[self.plan.type].record(self.now() - start);
+    log_.by_type[type].record(self.now() - start);
     log_.recent.record(self.now() - start);
     log_.backlog_seconds += to_seconds(backlog);
     ++log_.committed;
@@ -97,6 +93,7 @@ Task<bool> Clients::run_transaction(Client& self) {
   for (std::size_t index = 0; index < steps.size(); ++index) {
     const Step& step = steps[index];
     const OperationKind kind = step.operation.kind;
+    if (step.draws_key()) step.table->prefetch_buffers(self, step.access, self.plan.keys[index]);
     if (kind == OperationKind::sleep) {
       co_await wait_for_client(self, {}, std::max(step.operation.time, Duration(1us)));
     } else {

@@ -53,12 +53,11 @@ class Clients {
 
     Random random;
     Plan plan;
-    Plan next_plan;
     std::vector<std::int64_t> batch;
   };
 
   Task<> run(Client& self);
-  void plan_ahead(Client& self);
+  void plan_next(Client& self);
   Task<Time> wait_for_turn(Client& self);
   Task<bool> run_transaction(Client& self);
   Task<> wait_for_client(Client& self, Duration client_cpu, Duration delay);
