@@ -19,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 PARSING_FLAGS = ("-D", "-I", "-isystem", "-std=")
 PARSE_ONLY = "--checks=-*,readability-duplicate-include"
+INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: .*\[clang-diagnostic-error\]$", re.MULTILINE)
 
 Flags = tuple[str, ...]
@@ -30,7 +31,9 @@ def units(build: Path, wanted: list[Path]) -> list[tuple[Flags, list[Path]]]:
     # An experiment may compile its own tool.
     commands = dict.fromkeys(ROOT.glob("experiments/**/*.cpp"), "-std=c++20")
     for entry in json.loads((build / "compile_commands.json").read_text("utf-8")):
-        commands[Path(entry["file"]).resolve()] = entry["command"]
+        file = Path(entry["file"]).resolve()
+        united = INCLUDE.findall(file.read_text("utf-8")) if file.parent.name == "Unity" else []
+        commands |= dict.fromkeys(map(Path, united or [file]), entry["command"])
     for file, command in commands.items():
         if not file.is_relative_to(build) and any(map(file.is_relative_to, wanted)):
             words = shlex.split(command.replace("-isystem ", "-isystem"))

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <exception>
-#include <vector>
 
 #include "core/fifo.hpp"
 #include "core/time.hpp"
 #include "engine/frame_pool.hpp"
+#include "engine/timer_queue.hpp"
 
 namespace pgwhatif::sim {
 
@@ -23,19 +23,17 @@ class Event {
 /// Must outlive its processes. Events due at the same time fire in a repeatable order.
 class Engine {
  public:
-  Engine();
-
   [[nodiscard]] Time now() const { return now_; }
   FramePool& frames() { return frames_; }
 
-  void schedule(Event& event, Time time);
+  /// `time` must not be in the past.
+  void schedule(Event& event, Time time) { timers_.push(now_.count(), {time.count(), &event}); }
   /// Fires at the present time, in the order of these calls.
   void schedule_now(Event& event) { ready_.push(&event); }
 
   /// Moves the clock on if nothing else is due first, which spares a process a suspension.
   bool try_advance(Time time) {
-    const Time next = root_vacant_ ? std::min(timers_[2].time, timers_[3].time) : timers_[1].time;
-    if (time >= next || time > until_ || !ready_.empty()) return false;
+    if (time.count() >= timers_.first_time() || time > until_ || !ready_.empty()) return false;
     now_ = time;
     return true;
   }
@@ -47,21 +45,9 @@ class Engine {
   void fail(std::exception_ptr error);
 
  private:
-  struct Timer {
-    Time time = Time::max();
-    Event* event = nullptr;
-  };
-
-  void replace_root(Timer timer);
-  void remove_root();
-
   Time now_{};
   Time until_{};
-  // A binary heap from index 1, padded with idle timers. A fired timer's place stays vacant for
-  // the one that it usually schedules, which halves the sifting.
-  std::vector<Timer> timers_;
-  std::size_t timer_count_ = 0;
-  bool root_vacant_ = false;
+  TimerQueue timers_;
   Fifo<Event*> ready_;
   FramePool frames_;
   std::exception_ptr error_;

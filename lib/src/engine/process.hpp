@@ -16,7 +16,7 @@ class Process : public Event {
   class [[nodiscard]] Sleep {
    public:
     Sleep(Process& process, Time until) : process_(process), until_(until) {}
-    [[nodiscard]] bool await_ready() const {
+    [[nodiscard, gnu::always_inline]] bool await_ready() const {
       return until_ <= process_.now() || process_.engine_.try_advance(until_);
     }
     void await_suspend(std::coroutine_handle<> point) const {

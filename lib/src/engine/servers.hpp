@@ -11,13 +11,13 @@ namespace pgwhatif::sim {
 /// arrives, so queueing costs no event.
 class Servers {
  public:
-  explicit Servers(int count) : free_at_(count) { free_at_.push_back(Time::max()); }
+  explicit Servers(int count) : free_at_(count) { free_at_.push_back(Time::max().count()); }
 
-  [[nodiscard]] Time first_free() const { return free_at_[0]; }
+  [[nodiscard]] Time first_free() const { return Time(free_at_[0]); }
 
   /// Books the server that is free first, and returns when the job ends.
   Time serve(Time arrival, Duration service) {
-    const Time end = std::max(arrival, free_at_[0]) + service;
+    const Time::rep end = std::max(arrival.count(), free_at_[0]) + service.count();
     const std::size_t count = free_at_.size() - 1;
     std::size_t index = 0;
     for (std::size_t child = 1; child < count; child = 2 * index + 1) {
@@ -27,11 +27,12 @@ class Servers {
       index = child;
     }
     free_at_[index] = end;
-    return end;
+    return Time(end);
   }
 
  private:
-  std::vector<Time> free_at_;  // A min-heap, then a sentinel.
+  // A min-heap, then a sentinel. Bare counts, since g++ 12 compares durations slowly.
+  std::vector<Time::rep> free_at_;
 };
 
 }  // namespace pgwhatif::sim

@@ -93,7 +93,7 @@ class [[nodiscard]] Task {
     value_ = std::move(other.value_);
     return *this;
   }
-  ~Task() {
+  [[gnu::always_inline]] ~Task() {
     if (frame_) frame_.destroy();
   }
 

@@ -14,9 +14,9 @@ Cpu::Cpu(Engine& engine, int cores, const CpuCosts& costs, Random random)
 
 // A core sleeps deeper, and its caches grow colder, the longer it has been idle.
 Duration Cpu::wakeup_cost() const {
-  constexpr Duration kHalfCostAfter = 500us;
-  const Duration idle = std::max(Duration{}, engine_.now() - run_queue_.first_free());
-  return scaled(costs_.idle_wakeup, to_seconds(idle) / to_seconds(idle + kHalfCostAfter));
+  constexpr double kHalfCostAfter = Duration(500us).count();
+  const double idle = std::max<Time::rep>(0, (engine_.now() - run_queue_.first_free()).count());
+  return scaled(costs_.idle_wakeup, idle / (idle + kHalfCostAfter));
 }
 
 void Cpu::halt() {

@@ -69,7 +69,7 @@ class Thread : public Process {
     }
     Waiting(const Waiting&) = delete;
     Waiting& operator=(const Waiting&) = delete;
-    ~Waiting() {
+    [[gnu::always_inline]] ~Waiting() {
       if (thread_.now() > thread_.since_) thread_.owed_ += thread_.context_switch_;
       thread_.enter(outer_);
     }

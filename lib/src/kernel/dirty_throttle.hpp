@@ -34,6 +34,9 @@ class DirtyThrottle {
   void note_written(Time now, std::int64_t pages);
   void note_discarded(std::int64_t pages);
 
+  /// Whether another page can be dirtied without a pause.
+  [[nodiscard]] bool has_room() const { return unwritten() < free_run(); }
+
   /// Called after a writer has dirtied `pages`. Pauses it if too much is unwritten.
   Task<> balance(Thread& thread, WriterState& writer, std::int64_t pages);
 

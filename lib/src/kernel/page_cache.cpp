@@ -38,8 +38,8 @@ ReadWindow PageCache::plan(OpenFiles& open_files, PageId page, CachedPage* entry
 }
 
 /// Adds the window's next run of absent pages to the cache, and takes it off the window.
-IoRequest PageCache::add_next_run(ReadWindow& window, CachedPage flags) {
-  IoRequest run{.listener = this};
+IoRequest PageCache::add_next_run(ReadWindow& window, CachedPage flags, IoCause cause) {
+  IoRequest run{.cause = cause, .listener = this};
   for (; window.pages > 0; --window.pages, ++window.first) {
     if (lists_.find(window.first) == nullptr) {
       if (run.pages++ == 0) run.first = window.first;
@@ -53,9 +53,8 @@ IoRequest PageCache::add_next_run(ReadWindow& window, CachedPage flags) {
 
 Task<> PageCache::fetch(UserThread& thread, ReadWindow window) {
   while (window.pages > 0) {
-    IoRequest request = add_next_run(window, kReading);
+    const IoRequest request = add_next_run(window, kReading, thread.read_cause);
     if (request.pages == 0) break;
-    request.cause = thread.read_cause;
     co_await thread.compute();
     co_await files_[file_of(request.first)].device->submit(thread, request);
   }
@@ -85,7 +84,14 @@ Task<> PageCache::read_slowly(UserThread& thread, PageId first, std::int64_t pag
     CachedPage* entry = lists_.find(page);
     if (entry == nullptr || (*entry & kReading) != 0) ++counters.misses;
     if (entry == nullptr || (*entry & kReadaheadMark) != 0) {
-      co_await fetch(thread, plan(thread.open_files, page, entry, end - page));
+      ReadWindow window = plan(thread.open_files, page, entry, end - page);
+      if (window.pages == 1 && window.first == page) {  // A random read, which needs no loop.
+        const IoRequest request = add_next_run(window, kReading, thread.read_cause);
+        co_await thread.compute();
+        co_await files_[file_of(page)].device->submit(thread, request);
+      } else {
+        co_await fetch(thread, window);
+      }
       entry = lists_.find(page);
     }
     if (entry != nullptr && (*entry & kReading) != 0) {
@@ -111,12 +117,16 @@ Task<> PageCache::write(UserThread& thread, PageId page) {
   return throttle_.balance(thread, thread.writer, 1);
 }
 
+bool PageCache::try_write(UserThread& thread, PageId page) {
+  return throttle_.has_room() && write(thread, page).await_ready();
+}
+
 PageCache::Fetched PageCache::read_instantly(OpenFiles& open_files, PageId page) {
   Fetched fetched;
   CachedPage* entry = lists_.find(page);
   if (entry == nullptr || (*entry & kReadaheadMark) != 0) {
     ReadWindow window = plan(open_files, page, entry, 1);
-    while (const int pages = add_next_run(window, 0).pages) {
+    while (const int pages = add_next_run(window, 0, IoCause::data_read).pages) {
       ++fetched.requests;
       fetched.pages += pages;
     }

@@ -55,6 +55,8 @@ class PageCache : IoListener {
   Task<> advise(UserThread& thread, PageId first, std::int64_t pages);
   /// pwrite of one whole page.
   Task<> write(UserThread& thread, PageId page);
+  /// The same, unless the writer might be paused.
+  bool try_write(UserThread& thread, PageId page);
 
   struct Fetched {
     int requests = 0;
@@ -67,7 +69,7 @@ class PageCache : IoListener {
 
  private:
   ReadWindow plan(OpenFiles& open_files, PageId page, CachedPage* entry, std::int64_t wanted);
-  IoRequest add_next_run(ReadWindow& window, CachedPage flags);
+  IoRequest add_next_run(ReadWindow& window, CachedPage flags, IoCause cause);
   Task<> read_slowly(UserThread& thread, PageId first, std::int64_t pages);
   Task<> fetch(UserThread& thread, ReadWindow window);
   WaitQueue& readers_of(PageId page) { return readers_[spread(page) >> 52U]; }

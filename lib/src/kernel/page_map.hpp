@@ -40,7 +40,7 @@ class PageMap {
   }
 
   /// Null if absent. The pointer holds until a page is added or removed.
-  [[nodiscard]] CachedPage* find(PageId page) const {
+  [[nodiscard, gnu::always_inline]] CachedPage* find(PageId page) const {
     if (CachedPage* flags = in_array(page)) return *flags != 0 ? flags : nullptr;
     const std::uint64_t key = key_of(page);
     return reinterpret_cast<CachedPage*>(

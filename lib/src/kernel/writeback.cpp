@@ -1,6 +1,7 @@
 #include "kernel/writeback.hpp"
 
 #include <algorithm>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 
 namespace pgwhatif::sim {
 namespace {
@@ -30,6 +31,10 @@ Writeback::Writeback(Cpu& cpu, const KernelOptions& options, PageLists& cached, 
 }
 
 Writeback::Inode& Writeback::inode_of(PageId page) {
+  return *inodes_by_file_[file_of(page)][block_of(page) >> kInodeBits];
+}
+
+Writeback::Inode& Writeback::open_inode_of(PageId page) {
   const auto file = static_cast<std::size_t>(file_of(page));
   const auto number = static_cast<std::size_t>(block_of(page) >> kInodeBits);
   if (file >= inodes_by_file_.size()) inodes_by_file_.resize(file + 1);
@@ -50,14 +55,14 @@ bool Writeback::mark_dirty(PageId page) {
   } else {
     cached_.add(page, kDirty);
   }
-  Inode& inode = inode_of(page);
+  Inode& inode = open_inode_of(page);
   if (inode.dirty++ == 0) {
     inode.offsets.clear();
     inode.dirtied_when = flusher_.now();
   }
   inode.offsets.push_back(static_cast<std::uint32_t>(page - inode.base));
   inode.unsynced = true;
-  if (!std::exchange(inode.queued, true)) dirty_inodes_.push(&inode);
+ if (!std::exchange(inode.queued, true)) dirty_inodes_.push(&inode);
   throttle_.note_dirtied(1);
   return true;
 }
@@ -111,9 +116,10 @@ Task<std::int64_t> Writeback::write_some(Thread& thread, Inode& inode, std::int6
                                          IoRequest kind, std::vector<std::uint32_t>& batch) {
   std::vector<std::uint32_t>& offsets = inode.offsets;
   const std::uint32_t resume_at = inode.resume_at;
-  std::sort(offsets.begin(), offsets.end(), [resume_at](std::uint32_t left, std::uint32_t right) {
-    return left - resume_at < right - resume_at;
-  });
+  boost::sort::pdqsort_branchless(offsets.begin(), offsets.end(),
+                                  [resume_at](std::uint32_t left, std::uint32_t right) {
+                                    return left - resume_at < right - resume_at;
+                                  });
   const auto stop = offsets.begin() + std::min<std::int64_t>(limit, std::ssize(offsets));
   batch.assign(offsets.begin(), stop);
   offsets.erase(offsets.begin(), stop);

@@ -52,6 +52,8 @@ class Writeback : IoListener {
   };
 
   Inode& inode_of(PageId page);
+  /// The same for a page that may be the first of its file to be dirtied.
+  Inode& open_inode_of(PageId page);
   bool claim(PageId page);
   Task<> run_flusher(Thread& self);
   Task<std::int64_t> write_next_chunk(Thread& self);

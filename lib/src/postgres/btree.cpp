@@ -18,6 +18,12 @@ PageLayout inner_layout(const IndexOptions& options) {
   return {PageGeometry::leaf(options.key_width.count, kInnerFillfactor)};
 }
 
+std::vector<std::int64_t> powers_of(std::int64_t base) {
+  std::vector<std::int64_t> powers{1};
+  while (powers.back() < 2 * kMaxBlocks) powers.push_back(powers.back() * base);
+  return powers;
+}
+
 Fork& create_leaves(const StorageContext& context, const IndexOptions& options, std::int64_t pages,
                     std::int64_t budget_pages, const Random& random) {
   const PageLayout layout{PageGeometry::leaf(options.key_width.count, options.fillfactor)};
@@ -40,6 +46,7 @@ BTree::BTree(const StorageContext& context, Heap& heap, const IndexOptions& opti
       keys_per_leaf_(
           PageGeometry::leaf(options.key_width.count, options.fillfactor).items_when_loaded()),
       fanout_(std::max(3, inner_layout(options).items_when_loaded())),
+      reach_(powers_of(fanout_)),
       next_position_(heap.loaded_rows()),
       leaves_(create_leaves(context, options, next_position_ / keys_per_leaf_,
                             next_position_ / keys_per_leaf_, random.fork("leaves"))),
@@ -76,42 +83,38 @@ PageId BTree::leaf_of(std::int64_t key) const {
 }
 
 int BTree::inner_levels() const {
+  const std::int64_t leaves = leaves_.pages() + split_leaves_.pages();
   int levels = 0;
-  for (std::int64_t reach = 1; reach < leaves_.pages() + split_leaves_.pages(); reach *= fanout_) {
-    ++levels;
-  }
+  while (reach_[levels] < leaves) ++levels;
   return levels;
 }
 
 // On disk, inner pages lie scattered among the leaves, so their numbers here are never adjacent.
 PageId BTree::inner_page(int level, std::int64_t home) const {
-  std::int64_t reach = fanout_;
-  for (int below = 1; below < level; ++below) reach *= fanout_;
-  return inner_.page((home / reach * 32 + level) * 2 % kMaxBlocks);
+  return inner_.page((home / reach_[level] * 32 + level) * 2 & (kMaxBlocks - 1));
 }
 
 // The lowest inner level counts up from the start, and those above it down from the end.
-std::size_t BTree::hint_for(PageId inner_page) const {
-  const std::int64_t level = block_of(inner_page) / 2 % 32;
-  const std::int64_t position = block_of(inner_page) / 64;
+std::size_t BTree::hint_for(int level, std::int64_t home) const {
+  const std::int64_t position = home / reach_[level];
   return (level == 1 ? position : -(position * 4 + level)) & (hints_.size() - 1);
 }
 
 void BTree::prefetch(std::int64_t key) const {
-  prefetch_line(&hints_[hint_for(parent_of(key))]);
+  for (const int level : {1, 2}) prefetch_line(&hints_[hint_for(level, home_block(key))]);
   context_.pool.prefetch(leaf_of(key));
 }
 
 void BTree::prefetch_buffers(std::int64_t key) const {
   const std::int64_t home = home_block(key);
-  for (const int level : {1, 2}) Buffer::prefetch(hints_[hint_for(inner_page(level, home))]);
+  for (const int level : {1, 2}) Buffer::prefetch(hints_[hint_for(level, home)]);
   context_.pool.prefetch_buffer(leaf_of(key));
 }
 
 Task<Buffer*> BTree::descend(Backend& backend, std::int64_t home, PageId leaf) {
   for (int level = inner_levels(); level > 0; --level) {
     const PageId page = inner_page(level, home);
-    Buffer* buffer = context_.pool.pin_if_ready(backend, page, hints_[hint_for(page)]);
+    Buffer* buffer = context_.pool.pin_if_ready(backend, page, hints_[hint_for(level, home)]);
     if (buffer == nullptr) return descend_reading(backend, level, home, leaf);
     buffer->unpin();
   }

@@ -47,7 +47,7 @@ class BTree {
  private:
   [[nodiscard]] PageId inner_page(int level, std::int64_t home) const;
   [[nodiscard]] int inner_levels() const;
-  [[nodiscard]] std::size_t hint_for(PageId inner_page) const;
+  [[nodiscard]] std::size_t hint_for(int level, std::int64_t home) const;
   Task<Buffer*> descend_reading(Backend& backend, int level, std::int64_t home, PageId leaf);
   Task<> make_room(Backend& backend, Buffer& leaf, std::int64_t key);
   Task<> split(Backend& backend, Buffer& leaf, std::int64_t home);
@@ -60,7 +60,8 @@ class BTree {
   std::uint64_t salt_;
   std::int64_t keys_per_leaf_;
   std::int64_t fanout_;
-  std::int64_t next_position_;  // Of the right edge, in entries.
+  std::vector<std::int64_t> reach_;  // The leaves below one page of each level, from level 0.
+  std::int64_t next_position_;       // Of the right edge, in entries.
   Fork& leaves_;
   Fork& split_leaves_;
   Fork& inner_;

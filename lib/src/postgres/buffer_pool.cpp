@@ -118,8 +118,9 @@ void BufferPool::assign(Buffer& buffer, PageId page, const StoredPage& stored) {
 Task<BufferPool::Claim> BufferPool::claim(Backend& backend, const PageRequest& request) {
   if (Buffer* buffer = find(request.page)) return Task<Claim>(share(backend, request, *buffer));
   Buffer* victim = choose_victim(request.ring);
-  return victim->dirty ? claim_after_write(backend, request, victim)
-                       : Task<Claim>(take_over(backend, request, *victim));
+  if (victim->dirty && !write_at_once(backend, *victim))
+    return claim_after_write(backend, request, victim);
+  return Task<Claim>(take_over(backend, request, *victim));
 }
 
 Task<BufferPool::Claim> BufferPool::claim_after_write(Backend& backend, PageRequest request,
@@ -193,6 +194,14 @@ Buffer& BufferPool::install(PageId page) {
   assign(buffer, page, take_state({page}));
   buffer.unpin();
   return buffer;
+}
+
+bool BufferPool::write_at_once(Backend& backend, Buffer& buffer) {
+  if (buffer.lsn > wal_.flushed() || backend.flush_after > 0 || !cache_.try_write(backend, buffer.page))
+    return false;
+  buffer.dirty = buffer.checkpoint_needed = false;
+  backend.charge(backend.costs().page_write);
+  return true;
 }
 
 Task<> BufferPool::write(Backend& backend, Buffer& buffer) {

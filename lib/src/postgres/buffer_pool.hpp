@@ -152,6 +152,8 @@ class BufferPool {
   }
 
   Task<Buffer*> read_missing(Backend& backend, PageRequest request);
+  /// Writes an unpinned buffer if that needs no wait.
+  bool write_at_once(Backend& backend, Buffer& buffer);
   Task<Claim> claim_after_write(Backend& backend, PageRequest request, Buffer* victim);
   static Claim share(Backend& backend, const PageRequest& request, Buffer& buffer);
   Claim take_over(Backend& backend, const PageRequest& request, Buffer& victim);

@@ -174,6 +174,7 @@ class Replay {
       cache_.lists().prefetch_for_read(page);
     } else {
       pool_.prefetch(page);
+      pool_.prefetch_buffer(pipeline_[(touches_ + pipeline_.size() / 2) % pipeline_.size()].page);
     }
     apply(std::exchange(pipeline_[touches_++ % pipeline_.size()], {page, dirties && writes_}));
   }
