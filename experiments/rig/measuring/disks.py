@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from measuring.system import RIG, Document, run
+from measuring.system import Document, compiled, run
 
 DATA, WAL = 0, 1
 UNLIMITED = dict.fromkeys(("read_us", "write_us", "sigma", "iops", "mib_per_s", "burst_ms"), 0)
@@ -27,8 +27,7 @@ class Disks:
         self.mounts = [folder / "data", folder / "wal"]
         for path in (self.images, *self.mounts):
             path.mkdir()
-        program = folder / "slowdisk"
-        run("g++", "-std=c++20", "-O2", RIG / "slowdisk.cpp", "-o", program, "-lfuse3")
+        program = compiled("slowdisk", folder, "-lfuse3")
         # In its own session, so that Ctrl-C leaves it serving until the disks are unmounted.
         server = subprocess.Popen([program, self.images, str(pool_gib)], start_new_session=True)
         stack.enter_context(server)

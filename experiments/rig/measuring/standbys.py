@@ -1,14 +1,14 @@
 """Streaming standbys on the primary's host and disk, each behind its own relay."""
 
 import re
+import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from measuring.cluster import Cluster
-from measuring.relay import relay
-from measuring.system import Document, run
+from measuring.system import Document, compiled, run
 
 
 def clone(primary: Cluster, count: int) -> list[Cluster]:
@@ -22,6 +22,19 @@ def clone(primary: Cluster, count: int) -> list[Cluster]:
         (standby.data / "standby.signal").touch()
     run("sync", "-f", primary.data)
     return standbys
+
+
+@contextmanager
+def relay(primary: Cluster, round_trip_us: int) -> Iterator[int]:
+    """Yield a port on 127.0.0.1 that leads to the primary."""
+    socket = primary.folder / f".s.PGSQL.{primary.port}"
+    command = [compiled("relay", primary.folder), socket, str(round_trip_us // 2)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        try:
+            yield int(process.stdout.readline())
+        finally:
+            process.terminate()
 
 
 def round_trip_us(primary: Cluster, port: int) -> int:
@@ -45,10 +58,9 @@ def await_streaming(primary: Cluster, count: int) -> None:
 @contextmanager
 def streaming(primary: Cluster, standbys: list[Cluster], setup: Document) -> Iterator[None]:
     """Also records each link's idle `round_trip_us` in the set-up."""
-    socket = primary.folder / f".s.PGSQL.{primary.port}"
     with ExitStack() as stack:
         for standby, link in zip(standbys, setup.get("standbys", []), strict=True):
-            port = stack.enter_context(relay(socket, link["delay_us"] / 1e6))
+            port = stack.enter_context(relay(primary, link["delay_us"]))
             link["round_trip_us"] = round_trip_us(primary, port)
             source = f"host=127.0.0.1 port={port} user=postgres application_name={link['name']}"
             settings = setup["settings"] | {"primary_conninfo": source}

@@ -26,6 +26,14 @@ def run(*command: object, user: str | None = None, cwd: Path | None = None) -> s
     return done.stdout
 
 
+def compiled(name: str, folder: Path, *libraries: str) -> Path:
+    """One of the rig's own programs, built in `folder` on first use."""
+    program = folder / name
+    if not program.exists():
+        run("g++", "-std=c++20", "-O2", RIG / f"{name}.cpp", "-o", program, *libraries)
+    return program
+
+
 def memory_mib() -> dict[str, int]:
     rows = (line.split() for line in Path("/proc/meminfo").read_text().splitlines())
     return {row[0].rstrip(":"): int(row[1]) // 1024 for row in rows}

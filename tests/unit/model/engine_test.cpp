@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 
+#include <set>
 #include <stdexcept>
 #include <vector>
 
+#include "core/random.hpp"
 #include "engine/waiting.hpp"
 
 namespace pgwhatif::sim {
@@ -89,6 +91,24 @@ TEST(Engine, AnExceptionEndsTheRun) {
   process.start([&] { return continue_after_failure(process, continued); });
   EXPECT_THROW(engine.run_until(5s), std::runtime_error);
   EXPECT_FALSE(continued);
+}
+
+TEST(TimerQueue, GivesEventsInTimeOrderFromTheWheelAndTheHeap) {
+  TimerQueue queue;
+  std::multiset<std::int64_t> expected;
+  Random random(1);
+  std::int64_t now = 0;
+  for (int step = 0; step < 200'000; ++step) {
+    if (expected.empty() || random.chance(expected.size() < 300 ? 0.55 : 0.4)) {
+      const std::int64_t time = now + random.below(std::int64_t{1} << random.below(26));
+      queue.push(now, {time, nullptr});
+      expected.insert(time);
+    } else {
+      now = expected.extract(expected.begin()).value();
+      ASSERT_EQ(queue.first_time(), now);
+      queue.pop();
+    }
+  }
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <map>
+
 #include "support/bench.hpp"
 
 namespace pgwhatif::sim {
@@ -103,6 +105,23 @@ TEST(Writeback, FsyncReturnsOnlyWhenTheFileIsWritten) {
   kernel.engine.run_until(10s);
   EXPECT_NEAR(to_seconds(synced), 1 + 202 / 100.0, 0.01);
   EXPECT_TRUE(kernel.cache().writeback().unsynced().empty());
+}
+
+TEST(PageMap, HoldsPagesInArraysAndInItsHashTableAlike) {
+  PageMap map(100);
+  map.add_file(1000);
+  map.add_file(1000);  // Past the room for arrays.
+  std::map<PageId, CachedPage> expected;
+  Random random(1);
+  for (int step = 0; step < 100'000; ++step) {
+    const PageId page = page_id(1 + static_cast<FileId>(random.below(2)), random.below(3000));
+    CachedPage* entry = map.find(page);
+    ASSERT_EQ(entry != nullptr ? *entry : 0, expected[page]);
+    const auto flags = static_cast<CachedPage>(random() | page_flag::kPresent);
+    if (entry == nullptr) map.insert(page, flags);
+    if (entry != nullptr) map.erase(page, *entry);
+    expected[page] = entry == nullptr ? flags : 0;
+  }
 }
 
 }  // namespace
