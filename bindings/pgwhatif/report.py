@@ -32,6 +32,7 @@ _HEADINGS = {
     "latency_ms.mean": "Mean latency (ms)",
     "latency_ms.p99": "p99 latency (ms)",
     "cpu_busy_cores": "Busy cores",
+    "monthly_cost_usd": "US$ a month",
     "bottleneck": "Limited by",
 }
 _ORIGINS = {
@@ -99,6 +100,9 @@ def _ranges(results: Mapping[str, Result]) -> Iterable[str]:
 
 def _figures(results: Mapping[str, Result]) -> pd.DataFrame:
     table = compare(results, progress=False)
+    costs = [result.scenario.monthly_cost_usd for result in results.values()]
+    if any(costs):
+        table["monthly_cost_usd"] = pd.Series(costs, index=table.index, dtype=float)
     return table[[key for key in _HEADINGS if key in table]].rename(columns=_HEADINGS)
 
 

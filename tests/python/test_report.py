@@ -38,7 +38,8 @@ def seen_in_chromium(page):
 def test_the_page_opens_in_chromium_with_the_answer_first(result, vacuum_result, tmp_path):
     name = "<i>more</i> $\\nope$ IOPS"
     faster = pg.simulate(result.scenario.replace({"name": name, "storage.data.iops": 6000}))
-    for file, each in {"a.h5": result, "b.h5": faster, "c.h5": vacuum_result}.items():
+    vacuum = pg.simulate(vacuum_result.scenario.replace({"name": "vacuum"}))
+    for file, each in {"a.h5": result, "b.h5": faster, "c.h5": vacuum}.items():
         each.save(tmp_path / file)
     assert report("a.h5", "b.h5", "c.h5", folder=tmp_path).returncode == 0
 
@@ -59,6 +60,13 @@ def test_the_page_gives_assumptions_and_warnings(scenario):
     page = to_html([result])
     assert "<td>workload.clients</td><td>8</td><td>a &lt;guess&gt;</td>" in page
     assert "track_commit_timestamp" in page.partition('id="warnings"')[2]
+
+
+def test_the_answer_has_a_price_only_if_the_catalog_knows_one(result):
+    changes = {"host.instance": "m6id.large", "workload.duration": "1s"}
+    priced = pg.simulate(result.scenario.replace(changes))
+    assert f"<td>{priced.scenario.monthly_cost_usd:.3g}</td>" in to_html([result, priced])
+    assert "US$ a month" not in to_html([result])
 
 
 @pytest.mark.slow
