@@ -1,5 +1,6 @@
 #include "pgwhatif/plan.hpp"
 
+#include "core/time.hpp"
 #include "pgwhatif/simulate.hpp"
 #include "studies/planning/judge.hpp"
 #include "unit/scenario/support.hpp"
@@ -65,6 +66,17 @@ TEST(Plan, InstanceStorageComesWithTheProtectionThatTheTargetsNeed) {
   const Assessment lossless = cheapest({.tps = 500, .recovery_point = 0s});
   EXPECT_EQ(lossless.recovery_point_s, 0);
   EXPECT_DOUBLE_EQ(*lossless.monthly_cost, 3 * 0.02 * 730);
+}
+
+TEST(Plan, BuysIopsForAFasterCrashRecoveryAsExhaustiveSimulationDoes) {
+  Search one{.instances = {"tiny-plus"}, .devices = {"volume"}, .count = 1};
+  const Assessment slow = plan(small(), {.tps = 300, .recovery_time = 1h}, one).recommended.at(0);
+  const Targets sooner{.tps = 300, .recovery_time = from_seconds(*slow.recovery_time_s - 5)};
+  const Plan bounded = plan(small(), sooner, one);
+  one.exhaustive = true;
+  EXPECT_EQ(names(bounded.recommended), names(plan(small(), sooner, one).recommended));
+  EXPECT_GT(bounded.recommended.at(0).monthly_cost, slow.monthly_cost);
+  EXPECT_TRUE(replace(small(), bounded.recommended[0].changes).replication.standbys.empty());
 }
 
 TEST(Plan, RefusesWhatMakesNoSense) {

@@ -135,6 +135,23 @@ Resources queueing(const Result& result) {
   return shares;
 }
 
+/// Bytes a second that a new host, whose credits are full, can write in requests of one size.
+double recovery_rate(const Candidate& candidate, Bytes request) {
+  const auto rate = [](const RateLimits& limits, Bytes size) {
+    return std::min(
+        std::max(limit(limits.iops), limits.burst_iops) * static_cast<double>(size.count),
+        std::max(limit(limits.throughput), limits.burst_throughput.bytes_per_second));
+  };
+  const DeviceOptions& data = candidate.data->options;
+  const DeviceOptions& wal = candidate.wal_device();
+  return std::min(
+      {rate(data.limits, request),
+       rate({.iops = data.write_iops, .throughput = data.write_throughput}, request),
+       rate(wal.limits, wal.max_request_size),
+       rate(data.network_attached ? candidate.host->options.network_storage : RateLimits{},
+            request)});
+}
+
 bool is_no_faster(const DeviceOptions& device, const DeviceOptions& than) {
   return read_seconds(device) >= read_seconds(than) &&
          flush_seconds(device, 0) >= flush_seconds(than, 0) &&
@@ -198,10 +215,15 @@ void Bounds::add_miss(const Candidate& candidate, const Verdict& verdict) {
             .queueing = queueing(verdict.at_rate.value_or(verdict.saturated)),
             .shortfall = verdict.shortfall,
             .of_capacity = !verdict.at_rate,
-            .of_latency = verdict.too_slow,
+            .of_latency = verdict.cause == Cause::latency,
             .of_recovery = verdict.assessment.recovery_time_s.has_value(),
             .most_gain = verdict.at_rate ? INFINITY : gain_without_queues(verdict.saturated)};
-  if (verdict.by_settings) miss.most_gain = 1;
+  if (verdict.cause == Cause::settings) miss.most_gain = 1;
+  if (verdict.cause == Cause::downtime) {
+    const std::string& recovery = verdict.at_rate->failover->recovery;
+    if (recovery == "crash recovery") miss.recovery_request = kibibytes(8);
+    if (recovery == "restore") miss.recovery_request = candidate.data->options.max_request_size;
+  }
   for (std::size_t kind = 0; kind < miss.capacity.size(); ++kind) {
     miss.utilisation[kind] /= miss.capacity[kind];
   }
@@ -237,6 +259,12 @@ bool Bounds::follows_from(const Miss& miss, const Candidate& candidate) {
   }
   if (miss.most_gain <= miss.shortfall) return true;
   if (candidate.wal != nullptr && tried.wal == nullptr) return false;
+
+  // What clients left idle says nothing of what a recovery lacked.
+  if (const Bytes request = miss.recovery_request; request.count > 0) {
+    return recovery_rate(candidate, request) <= miss.shortfall * recovery_rate(tried, request) &&
+           candidate.host->options.cpu.speed <= miss.shortfall * tried.host->options.cpu.speed;
+  }
 
   // Throughput grows no faster than the most-raised busy resource, or than any saturated one.
   const Resources supply = capacity(candidate);

@@ -58,7 +58,8 @@ class Bounds {
     bool of_capacity;
     bool of_latency;
     bool of_recovery;
-    double most_gain;  ///< If nothing had to queue.
+    double most_gain;          ///< If nothing had to queue.
+    Bytes recovery_request{};  ///< Of the writes of a recovery that took too long, or zero.
   };
 
   double least_latency(const Probe& probe, const Candidate& candidate) const;

@@ -78,13 +78,29 @@ double recovery_point_seconds(const Result& result) {
   return lost;
 }
 
-/// Downtime at full size: replaying a checkpoint cycle and fetching a backup grow with the data.
+/// How many times more WAL a crash just before a checkpoint ends would replay than this one did.
+double worst_crash_factor(const Result& result) {
+  if (result.checkpoints.empty()) return 1;
+  const PostgresOptions& postgres = result.scenario.postgres;
+  const double cycle = cycle_seconds(postgres, result.tps * result.per_transaction.wal_bytes);
+  double redo_s = result.checkpoints.front().start_s - cycle;
+  for (const CheckpointResult& checkpoint : result.checkpoints) {
+    if (checkpoint.finished) redo_s = checkpoint.start_s;
+  }
+  const double worst = (1 + postgres.checkpoint_completion_target) * cycle;
+  return std::max(1.0, worst / (result.failover->failure_s - redo_s));
+}
+
+/// The worst downtime at full size: replay after a crash and fetching a backup grow with the data.
 double recovery_time_seconds(const Result& result, int shrink_factor) {
   const FailoverResult& failover = *result.failover;
-  double growing = 0;
-  if (failover.recovery == "crash recovery") growing = failover.replay_s;
-  if (failover.recovery == "restore") growing = result.archive->restore_download_s;
-  return *failover.downtime_s + (shrink_factor - 1) * growing;
+  double more = 0;
+  if (failover.recovery == "crash recovery") {
+    more = (shrink_factor * worst_crash_factor(result) - 1) * failover.replay_s;
+  } else if (failover.recovery == "restore") {
+    more = (shrink_factor - 1) * result.archive->restore_download_s;
+  }
+  return *failover.downtime_s + more;
 }
 
 void judge_recovery(Verdict& verdict, const Targets& targets, int shrink_factor) {
@@ -95,15 +111,18 @@ void judge_recovery(Verdict& verdict, const Targets& targets, int shrink_factor)
     assessment.note = "the data is lost with the host";
     return;
   }
-  const auto hold = [&](double seconds, std::optional<Duration> target, const char* note) {
-    if (!target || seconds <= to_seconds(*target)) return;
+  const auto misses = [&](double seconds, std::optional<Duration> target, const char* note) {
+    if (!target || seconds <= to_seconds(*target)) return false;
     verdict.shortfall = seconds / std::max(to_seconds(*target), 1e-9);
     assessment.note = note;
+    return true;
   };
   assessment.recovery_point_s = recovery_point_seconds(result);
   assessment.recovery_time_s = recovery_time_seconds(result, shrink_factor);
-  hold(*assessment.recovery_point_s, targets.recovery_point, "a failure loses too much");
-  hold(*assessment.recovery_time_s, targets.recovery_time, "recovery is too slow");
+  misses(*assessment.recovery_point_s, targets.recovery_point, "a failure loses too much");
+  if (misses(*assessment.recovery_time_s, targets.recovery_time, "recovery is too slow")) {
+    verdict.cause = Cause::downtime;
+  }
 }
 
 void judge_at_rate(Verdict& verdict, const Targets& targets, int shrink_factor) {
@@ -113,7 +132,7 @@ void judge_at_rate(Verdict& verdict, const Targets& targets, int shrink_factor) 
   const double allowed_ms = targets.p99 ? to_milliseconds(*targets.p99) : INFINITY;
   if (result.latency_ms.p99 > allowed_ms) {
     verdict.shortfall = result.latency_ms.p99 / allowed_ms;
-    verdict.too_slow = true;
+    verdict.cause = Cause::latency;
     assessment.note = "p99 is above " + format_ms(allowed_ms);
   } else if (!keeps_pace(result)) {
     verdict.shortfall = 1;
@@ -121,7 +140,7 @@ void judge_at_rate(Verdict& verdict, const Targets& targets, int shrink_factor) 
   } else if (targets.vacuum_keeps_up && result.autovacuum && !result.autovacuum->keeps_up) {
     const std::string& cause = result.autovacuum->held_back_by;
     verdict.shortfall = kPlainMiss;
-    verdict.by_settings = cause != "device" && cause != "CPU";
+    if (cause != "device" && cause != "CPU") verdict.cause = Cause::settings;
     assessment.note = "vacuum falls behind, held back by the " + cause;
   } else if (has_recovery(targets)) {
     judge_recovery(verdict, targets, shrink_factor);

@@ -10,14 +10,21 @@
 
 namespace pgwhatif::planning {
 
+/// Of a miss, where that says which other candidates would miss too.
+enum class Cause : std::uint8_t {
+  other,
+  latency,
+  settings,  ///< PostgreSQL held itself back.
+  downtime,
+};
+
 struct Verdict {
   Assessment assessment{};  ///< Without a name or changes.
   Result saturated{};
   std::optional<Result> at_rate{};
   /// The factor by which the first target to be missed is missed; zero if all are met.
   double shortfall = 0;
-  bool too_slow = false;     ///< It has the capacity, and misses the p99.
-  bool by_settings = false;  ///< PostgreSQL held itself back, so higher limits would not help.
+  Cause cause = Cause::other;
 
   bool meets() const { return shortfall == 0; }
 };

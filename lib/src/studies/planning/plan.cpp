@@ -156,7 +156,7 @@ class Planner {
       new_keys.push_back(key);
       scenarios.push_back(std::move(scenario));
       hints.capacities.push_back(screened_.contains(candidate)
-                                     ? screened_.at(candidate)
+                                     ? screened_.at(candidate).capacity_tps
                                      : kUsualShareOfCeiling * bounds_.ceiling(*candidate));
     }
     std::vector<Verdict> verdicts = judge_.assess(scenarios, targets_, hints);
@@ -172,12 +172,13 @@ class Planner {
   bool screen(const Batch& batch) {
     if (shrink_factor_ == 1 || search_.exhaustive || screened_.contains(batch.front()))
       return false;
-    const std::vector<Verdict> verdicts = assess(batch, shrink_factor_);
+    std::vector<Verdict> verdicts = assess(batch, shrink_factor_);
     Batch doubtful;
     std::vector<Verdict> of_doubtful;
     for (std::size_t index = 0; index < batch.size(); ++index) {
-      const Verdict& verdict = verdicts[index];
-      screened_[batch[index]] = verdict.assessment.capacity_tps;
+      Verdict& verdict = verdicts[index];
+      screened_[batch[index]] = verdict.assessment;
+      correct_recovery(*batch[index], verdict);
       if (drop_if_missed(*batch[index], verdict, shrink_factor_)) continue;
       if (targets_.p99 && shrink_factor_ >= 2 * kEnlargement && verdict.at_rate &&
           has_backlog(*verdict.at_rate)) {
@@ -187,6 +188,27 @@ class Planner {
     }
     screen_tails(doubtful, std::move(of_doubtful));
     return true;
+  }
+
+  void learn_recovery(const Candidate& candidate, const Assessment& full) {
+    if (!full.recovery_time_s || !screened_.contains(&candidate)) return;
+    const std::optional<double> estimate = screened_.at(&candidate).recovery_time_s;
+    if (!estimate) return;
+    const double ratio = *full.recovery_time_s / *estimate;
+    double& least = recovery_ratios_.try_emplace(candidate.protection, ratio).first->second;
+    least = std::min(least, ratio);
+  }
+
+  void correct_recovery(const Candidate& candidate, Verdict& verdict) const {
+    std::optional<double>& seconds = verdict.assessment.recovery_time_s;
+    if (!seconds || !targets_.recovery_time || !recovery_ratios_.contains(candidate.protection))
+      return;
+    *seconds *= std::max(1.0, recovery_ratios_.at(candidate.protection));
+    const double shortfall = *seconds / to_seconds(*targets_.recovery_time);
+    if (shortfall <= std::max(1.0, verdict.shortfall)) return;
+    verdict.shortfall = shortfall;
+    verdict.cause = Cause::downtime;
+    verdict.assessment.note = "recovery is too slow";
   }
 
   /// A larger miniature shows whether the backlog grows with the size.
@@ -202,7 +224,7 @@ class Planner {
       const double p99_ms = results[index].latency_ms.p99;
       const double allowed_ms = to_milliseconds(*targets_.p99);
       verdict.shortfall = full_size_p99(*verdict.assessment.p99_ms, p99_ms, factor) / allowed_ms;
-      verdict.too_slow = true;
+      verdict.cause = Cause::latency;
       verdict.at_rate = std::move(results[index]);
       verdict.assessment.p99_ms = p99_ms;
       verdict.assessment.note = "p99 grows with the size, past " + format_ms(allowed_ms);
@@ -219,8 +241,10 @@ class Planner {
 
   void confirm(const Batch& batch) {
     const std::vector<Verdict> verdicts = assess(batch, 1);
-    for (std::size_t index = 0; index < batch.size(); ++index)
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      learn_recovery(*batch[index], verdicts[index].assessment);
       record(*batch[index], verdicts[index]);
+    }
   }
 
   void record(const Candidate& candidate, Verdict verdict, double tolerance = 1) {
@@ -298,8 +322,10 @@ class Planner {
   Market market_;
   Bounds bounds_;
   Judge judge_;
-  std::vector<const Candidate*> open_;           ///< Like the market's, in order of cost.
-  std::map<const Candidate*, double> screened_;  ///< The capacity of each miniature.
+  std::vector<const Candidate*> open_;               ///< Like the market's, in order of cost.
+  std::map<const Candidate*, Assessment> screened_;  ///< Of each miniature.
+  /// The least ratio so far of recovery time at full size to the estimate from a miniature.
+  std::map<const Protection*, double> recovery_ratios_;
   std::map<std::string, Verdict> verdicts_;
   std::vector<Trial> met_;
   std::vector<Trial> missed_;
