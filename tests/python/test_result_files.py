@@ -57,6 +57,21 @@ def test_h5py_finds_the_documented_layout(result, file):
             assert root[path].attrs["unit"] == unit
 
 
+def test_a_stored_file_of_version_1_opens_and_can_be_run_again(pgwhatif, pytestconfig):
+    stored = pytestconfig.rootpath / "tests/data/result-v1.h5"  # Never regenerate it.
+    loaded = pg.Result.load(stored)
+    with h5py.File(stored) as root:
+        assert root.attrs["pgwhatif_format_version"] == 1
+        assert loaded.tps == root["summary/tps"][()] > 0
+        assert loaded.latency_ms["p99.9"] == root["summary/latency_ms/p99.9"][()]
+        assert loaded.devices.loc["data", "reads.iops"] == root["summary/devices/0/reads/iops"][()]
+        assert loaded.checkpoints["cause"][0] == root["summary/checkpoints/0/cause"].asstr()[()]
+        np.testing.assert_array_equal(loaded.timeline["tps"], root["timeline/tps"])
+    assert loaded.latency_histogram["count"].sum() == loaded.transactions
+    assert pgwhatif("show", stored).stdout == str(loaded)
+    assert pg.simulate(loaded.scenario).elapsed_s == loaded.elapsed_s
+
+
 def test_h5dump_reads_it(result, file):
     dump = subprocess.check_output(["h5dump", file], text=True)
     assert f"(0): {result.transactions}\n" in dump.partition('DATASET "transactions"')[2]
