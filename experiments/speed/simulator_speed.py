@@ -1,13 +1,25 @@
 """The whole command's time and memory. Each part takes the share of its full size to run."""
 
+from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 from pages import rounded, table
 from timing import Timed, at_least, at_most, pgwhatif, verdicts
 
 
+ROUNDS = 3
+
+
 def run(scenario: object, seconds: float, *settings: str) -> Timed:
     return pgwhatif("run", scenario, settings=(f"workload.duration={seconds}s", *settings))
+
+
+def fastest(jobs: dict[str, Callable[[], Timed]]) -> dict[str, Timed]:
+    """The best of a few rounds. The jobs take turns, so a slow spell falls on all alike."""
+    rounds = [{name: job() for name, job in jobs.items()} for _ in range(ROUNDS)]
+    return {name: min((each[name] for each in rounds), key=attrgetter("seconds")) for name in jobs}
 
 
 def microseconds_each(timed: Timed) -> float:
@@ -31,8 +43,12 @@ def costs(runs: dict[str, Timed]) -> str:
 
 def reference(size: float) -> str:
     seconds = 300 * size
-    nvme, gp3 = run("posette-nvme", seconds), run("posette-gp3", seconds)
-    return costs({"`posette-nvme`": nvme, "`posette-gp3`": gp3}) + verdicts(
+    runs = fastest(
+        {f"`{name}`": partial(run, name, seconds) for name in ("posette-nvme", "posette-gp3")}
+    )
+    nvme, gp3 = runs.values()
+    return costs(runs) + verdicts(
+        at_most("`posette-nvme`, time", nvme.seconds, 15, " s"),
         at_least("`posette-nvme` against real time", seconds / nvme.seconds, 40, "×"),
         at_most("`posette-nvme`, memory", nvme.peak_mb, 500, " MB"),
         at_least("`posette-gp3` against real time", seconds / gp3.seconds, 200, "×"),
@@ -41,16 +57,16 @@ def reference(size: float) -> str:
 
 def scaling(size: float) -> str:
     seconds, room = 300 * size, "postgres.max_connections=700"
-    base = run("posette-gp3", seconds, room)
-    longer = run("posette-gp3", 10 * seconds, room)
-    larger = run("posette-gp3", seconds, room, "dataset.pgbench_scale=330000")
-    busier = run("posette-gp3", seconds, room, "workload.clients=640")
-    runs = {
-        "`posette-gp3`": base,
-        "10× duration": longer,
-        "10× data": larger,
-        "10× clients": busier,
-    }
+    gp3 = partial(run, "posette-gp3")
+    runs = fastest(
+        {
+            "`posette-gp3`": partial(gp3, seconds, room),
+            "10× duration": partial(gp3, 10 * seconds, room),
+            "10× data": partial(gp3, seconds, room, "dataset.pgbench_scale=330000"),
+            "10× clients": partial(gp3, seconds, room, "workload.clients=640"),
+        }
+    )
+    base, longer, larger, busier = runs.values()
     each = microseconds_each(base)
     return costs(runs) + verdicts(
         at_most("10× duration: time", longer.seconds / base.seconds, 11, "×"),
@@ -81,9 +97,8 @@ def plan(size: float) -> str:
 def sweep(size: float) -> str:
     axes = ("--vary", "storage.data.iops=3000,4000,5000,6000", "--vary", "workload.clients=32,64")
     settings = (f"workload.duration={120 * size}s",)
-    one, two = (
-        pgwhatif("sweep", "posette-gp3", *axes, "--threads", threads, settings=settings).seconds
-        for threads in (1, 2)
-    )
+    command = partial(pgwhatif, "sweep", "posette-gp3", *axes, "--threads", settings=settings)
+    runs = fastest({threads: partial(command, threads) for threads in ("1", "2")})
+    one, two = (timed.seconds for timed in runs.values())
     label = f"Two threads ({rounded(two)} s) against one ({rounded(one)} s)"
     return verdicts(at_least(label, one / two, 1.8, "×"))

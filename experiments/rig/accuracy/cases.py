@@ -41,10 +41,11 @@ class Case:
 
     @cached_property
     def group(self) -> str:
-        """Which set it belongs to: fit, development, validation or replication."""
-        for plan in ("validation", "replication"):
-            file = RIG / f"plans/{plan}.toml"
-            if file.exists() and self.name in tomllib.loads(file.read_text())["cases"]:
+        """Which set it belongs to: fit, development, stress, validation or replication."""
+        if "standbys" in self.setup:
+            return "replication"
+        for plan in ("validation", "stress"):
+            if self.name in tomllib.loads((RIG / f"plans/{plan}.toml").read_text())["cases"]:
                 return plan
         return "fit" if self.name in FITTED else "development"
 

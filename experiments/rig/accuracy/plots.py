@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 from accuracy.cases import Comparison
 from accuracy.targets import TARGETS
 
-MARKERS = {"fit": "x", "development": "o", "replication": "^", "validation": "s"}
+MARKERS = {"fit": "x", "development": "o", "stress": "D", "replication": "^", "validation": "s"}
 PANELS = {"tps": "TPS", "p99": "p99, ms", "elapsed_s": "VACUUM and decoding, s"}
 TIMELINES = (
     "update-net3k",

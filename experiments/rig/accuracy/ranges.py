@@ -13,8 +13,8 @@ from accuracy.scenario import scenario_of
 
 MODEL_ERRORS = ROOT / "models/accuracy.toml"
 HEADER = """\
-# The model's error: the root mean square of log(predicted / measured) over the rig's development
-# and validation cases. experiments/rig/report writes this file.
+# The model's error: the root mean square of log(predicted / measured) over the rig's development,
+# stress and validation cases. experiments/rig/report writes this file.
 """
 # A result's metric, and the figures of the cases that measure its error.
 METRICS = {
@@ -27,7 +27,7 @@ METRICS = {
     "vacuum.elapsed_s": "elapsed_s",
     "decode.elapsed_s": "elapsed_s",
 }
-GROUPS = ("development", "validation")
+GROUPS = ("development", "stress", "validation")
 
 
 def sigma(comparisons: Sequence[Comparison], figure: str) -> float:

@@ -49,7 +49,12 @@ def locate(script: str) -> str:
 
 
 def standby(given: Document) -> Document:
-    return {"name": given["name"], "round_trip": f"{given['round_trip_us']}us", "bandwidth": "0B/s"}
+    return {
+        "name": given["name"],
+        "round_trip": f"{given['round_trip_us']}us",
+        "bandwidth": "0B/s",
+        "shares_cores": True,
+    }
 
 
 def add_pgbench(scenario: Document, setup: Document) -> None:

@@ -10,12 +10,12 @@ Cpu::Cpu(Engine& engine, int cores, const CpuCosts& costs, Random random)
       costs_(costs),
       random_(random),
       time_per_cost_(std::exp(-costs.jitter * costs.jitter / 2) / costs.speed, costs.jitter),
-      run_queue_(cores) {}
+      own_cores_(cores) {}
 
 // A core sleeps deeper, and its caches grow colder, the longer it has been idle.
 Duration Cpu::wakeup_cost() const {
   constexpr double kHalfCostAfter = Duration(500us).count();
-  const double idle = std::max<Time::rep>(0, (engine_.now() - run_queue_.first_free()).count());
+  const double idle = std::max<Time::rep>(0, (engine_.now() - run_queue_->first_free()).count());
   return scaled(costs_.idle_wakeup, idle / (idle + kHalfCostAfter));
 }
 

@@ -19,6 +19,7 @@ class Thread;
 class Cpu {
  public:
   Cpu(Engine& engine, int cores, const CpuCosts& costs, Random random);
+  Cpu(const Cpu&) = delete;
 
   [[nodiscard]] Engine& engine() const { return engine_; }
   [[nodiscard]] int cores() const { return cores_; }
@@ -31,8 +32,11 @@ class Cpu {
     if (costs_.idle_wakeup > Duration{}) cost += wakeup_cost();
     const Duration time = scaled(cost, time_per_cost_(random_));
     busy_ += time;
-    return run_queue_.serve(engine_.now(), time);
+    return run_queue_->serve(engine_.now(), time);
   }
+
+  /// From now on its threads queue for the cores of `other`.
+  void share_cores_of(Cpu& other) { run_queue_ = other.run_queue_; }
 
   /// Cancels every thread, as when the host fails.
   void halt();
@@ -47,7 +51,8 @@ class Cpu {
   CpuCosts costs_;
   Random random_;
   LogNormal time_per_cost_;
-  Servers run_queue_;
+  Servers own_cores_;
+  Servers* run_queue_ = &own_cores_;
   Duration busy_{};
 
   std::vector<Thread*> threads_;

@@ -1,5 +1,5 @@
 // How much Linux reads when a process asks for a page: page_cache_sync_ra and page_cache_async_ra
-// of mm/readahead.c, in units of 8 KiB.
+// of mm/readahead.c as in Linux 6.18, in units of 8 KiB.
 #pragma once
 
 #include <array>
@@ -28,7 +28,10 @@ class Readahead {
   PageId last_read = -1;
 
  private:
+  ReadWindow advance(PageId first, std::int64_t pages, std::int64_t limit);
+
   ReadWindow window_;
+  std::int64_t alignment_ = 0;
 };
 
 /// A process's open files. A few are enough to tell a heap's stream from its index's.

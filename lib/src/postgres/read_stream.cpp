@@ -5,7 +5,7 @@
 namespace pgwhatif::sim {
 
 ReadStream::ReadStream(const StorageContext& context, Purpose purpose, BufferRing* ring,
-                       Source source)
+                       Source source, std::int64_t pins_held)
     : context_(context),
       ring_(ring),
       source_(std::move(source)),
@@ -18,9 +18,11 @@ ReadStream::ReadStream(const StorageContext& context, Purpose purpose, BufferRin
   if (options.version >= (scan ? 17 : 18)) {
     combine_limit_ = std::max<int>(1, options.io_combine_limit.count / kPageSize);
     max_reads_ = std::max(1, concurrency);
-    constexpr int kOtherProcesses = 70;
-    std::int64_t pins = context.pool.size() / (options.max_connections + kOtherProcesses);
-    if (ring != nullptr) pins = std::ssize(ring->slots) / (scan ? 1 : 2);
+    // GetAdditionalPinLimit: each possible process has an equal share of the buffers.
+    constexpr int kOtherProcesses = 74;
+    std::int64_t pins =
+        context.pool.size() / (options.max_connections + kOtherProcesses) - pins_held;
+    if (ring != nullptr) pins = std::min(pins, std::ssize(ring->slots) / (scan ? 1 : 2));
     max_distance_ =
         std::clamp<std::int64_t>(pins, 1, std::int64_t{concurrency + 1} * combine_limit_);
   }

@@ -16,7 +16,11 @@ class ReadStream {
   /// Gives the pages in order, then nothing.
   using Source = std::function<std::optional<PageRequest>()>;
 
-  ReadStream(const StorageContext& context, Purpose purpose, BufferRing* ring, Source source);
+  /// `pins_held` by the same process leave this stream fewer.
+  ReadStream(const StorageContext& context, Purpose purpose, BufferRing* ring, Source source,
+             std::int64_t pins_held = 0);
+
+  [[nodiscard]] std::int64_t pins() const { return std::ssize(queue_) - pending_.pages; }
 
   /// The next page, pinned, or null at the end.
   Task<Buffer*> next(Backend& backend);

@@ -56,7 +56,7 @@ Task<> Vacuum::run(Backend& self) {
 }
 
 bool Vacuum::bypasses_indexes() const {
-  return result_.index_scans == 0 && dead_bytes_ < mebibytes(32).count &&
+  return result_.index_scans == 0 && store_bytes() < mebibytes(32).count &&
          static_cast<double>(dead_pages_) < kBypassPageShare * static_cast<double>(heap_pages_);
 }
 
@@ -73,8 +73,10 @@ Task<> Vacuum::scan_heap(Backend& self) {
     scanned_to_ = block_of(buffer->page) + 1;
     scan_page(self, *buffer);
     co_await finish_page(self, *buffer);
-    if (dead_bytes_ <= settings_.work_memory.count) continue;
+    if (store_bytes() <= settings_.work_memory.count) continue;
+    scan_pins_ = stream.pins();
     co_await remove_dead(self);
+    scan_pins_ = 0;
     enter_phase(&result_.heap_scan_s);
   }
   scanned_to_ = heap_pages_;
@@ -130,7 +132,14 @@ void Vacuum::remember_dead(std::int64_t block, const PageState& state) {
   dead_items_ += state.dead_pointers;
   // An array of six-byte TIDs, and from version 17 a radix tree with a bitmap for a busy page.
   const int bitmap = state.dead_pointers > 3 ? 8 + 8 * (state.pointers() / 64 + 1) : 0;
-  dead_bytes_ += context_.options.version < 17 ? 6 * state.dead_pointers : 8 + bitmap;
+  dead_bytes_ += context_.options.version < 17 ? 6 * state.dead_pointers : bitmap;
+}
+
+std::int64_t Vacuum::store_bytes() const {
+  // Once its first node has grown to full size, the tree holds a slab for each size of node.
+  constexpr std::int64_t kLargestSmallNode = 58;
+  if (context_.options.version < 17 || dead_pages_ <= kLargestSmallNode) return dead_bytes_;
+  return dead_bytes_ + kibibytes(64).count + std::max(kibibytes(128).count, 8 * dead_pages_);
 }
 
 /// Frees the dead pointers, then tells the visibility map and the free space map.
@@ -184,9 +193,9 @@ Task<> Vacuum::vacuum_leaves(Backend& self, const BTree& index, const Fork& leav
           ? 1
           : static_cast<double>(dead_items_) /
                 static_cast<double>(std::max(dead_items_, heap_.statistics.dead_rows));
-  ReadStream stream(
-      context_, ReadStream::Purpose::maintenance, ring(),
-      VisibilityScan(context_.pool, leaves, kMaxBlocks, false, random_.fork("index")));
+  ReadStream stream(context_, ReadStream::Purpose::maintenance, ring(),
+                    VisibilityScan(context_.pool, leaves, kMaxBlocks, false, random_.fork("index")),
+                    scan_pins_);
   while (true) {
     Buffer* buffer = co_await stream.next(self);
     if (buffer == nullptr) break;
@@ -210,13 +219,15 @@ Task<> Vacuum::vacuum_leaves(Backend& self, const BTree& index, const Fork& leav
 
 // lazy_vacuum_heap_rel
 Task<> Vacuum::vacuum_heap(Backend& self) {
-  ReadStream stream(context_, ReadStream::Purpose::maintenance, ring(),
-                    [this, run = dead_blocks_.begin()]() mutable -> std::optional<PageRequest> {
-                      if (run == dead_blocks_.end()) return std::nullopt;
-                      const PageRequest request{heap_.fork().page(run->first++), Expect::unsettled};
-                      if (--run->pages == 0) ++run;
-                      return request;
-                    });
+  ReadStream stream(
+      context_, ReadStream::Purpose::maintenance, ring(),
+      [this, run = dead_blocks_.begin()]() mutable -> std::optional<PageRequest> {
+        if (run == dead_blocks_.end()) return std::nullopt;
+        const PageRequest request{heap_.fork().page(run->first++), Expect::unsettled};
+        if (--run->pages == 0) ++run;
+        return request;
+      },
+      scan_pins_);
   while (true) {
     Buffer* buffer = co_await stream.next(self);
     if (buffer == nullptr) break;

@@ -52,6 +52,7 @@ class Vacuum {
   Task<> finish_page(Backend& self, Buffer& buffer);
   [[nodiscard]] std::int64_t cost() const;
   [[nodiscard]] bool bypasses_indexes() const;
+  [[nodiscard]] std::int64_t store_bytes() const;
   void enter_phase(double* phase);
   BufferRing* ring() { return ring_ ? &*ring_ : nullptr; }
 
@@ -72,6 +73,7 @@ class Vacuum {
   std::int64_t dead_pages_ = 0;
   std::int64_t dead_items_ = 0;
   std::int64_t dead_bytes_ = 0;
+  std::int64_t scan_pins_ = 0;  // The heap scan's look-ahead, while it pauses for an index pass.
 
   VacuumResult result_;
   Time start_;

@@ -89,6 +89,7 @@ void Topology::add_standby(const StandbyOptions& options) {
   if (options.host) setup.host = *options.host;
   if (options.storage) setup.storage = *options.storage;
   Host& host = hosts.emplace_back(run_.engine, setup, random);
+  if (options.shares_cores) host.machine().cpu().share_cores_of(run_.host.machine().cpu());
   run_.prepare_host(host, writes_of(run_.scenario.workload.transactions));
   host.start_recovery(run_.first_checkpoint());
   cluster.standbys.emplace_back(cluster.source, host, options, random);

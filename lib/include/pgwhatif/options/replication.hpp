@@ -17,10 +17,11 @@ struct StandbyOptions {
   std::string name{};
   LatencyDistribution round_trip{.median = std::chrono::microseconds(600)};
   double round_trip_sigma = 0.1;
-  Throughput bandwidth{620e6};              ///< Zero: no limit.
-  bool same_zone = false;                   ///< It is lost with the primary's zone.
-  Duration query_duration{};                ///< Of the queries that follow each other on it.
-  std::optional<HostOptions> host{};        ///< Empty: as the primary's.
+  Throughput bandwidth{620e6};        ///< Zero: no limit.
+  bool same_zone = false;             ///< It is lost with the primary's zone.
+  bool shares_cores = false;          ///< It runs on the primary's cores, as in a test set-up.
+  Duration query_duration{};          ///< Of the queries that follow each other on it.
+  std::optional<HostOptions> host{};  ///< Empty: as the primary's.
   std::optional<StorageOptions> storage{};  ///< Empty: as the primary's.
 };
 

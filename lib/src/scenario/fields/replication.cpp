@@ -16,6 +16,8 @@ Fields standby_fields(StandbyOptions& standby) {
        {0, 3}},
       {"bandwidth", &standby.bandwidth, "Of its link. Zero: no limit.", any_throughput},
       {"same_zone", &standby.same_zone, "It is lost with the primary's zone."},
+      {"shares_cores", &standby.shares_cores,
+       "It runs on the primary's cores, as in a test set-up."},
       {"query_duration", &standby.query_duration,
        "Of its longest queries, which `hot_standby_feedback` protects.", up_to_a_month},
       {"host", table<host_fields>(standby.host), "Its server. Without it, as the primary's."},

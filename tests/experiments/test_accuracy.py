@@ -1,0 +1,74 @@
+"""The stored measurements against their predictions. These fail when accuracy regresses."""
+
+import json
+import subprocess
+import sys
+from statistics import quantiles
+
+import pytest
+import tomllib
+from accuracy import own_server, ranges
+from accuracy.cases import MEASUREMENTS, compare, read_case, stored_cases
+from accuracy.prediction import SEEDS, thread_pool
+from accuracy.scenario import RIG
+from accuracy.targets import scores
+
+
+def predict(file):
+    command = [sys.executable, RIG / "predict", file, "--seeds=1"]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def test_predict_reads_only_the_setup(tmp_path):
+    case = read_case("select-net3k")
+    (tmp_path / "case.json").write_text(json.dumps({"setup": case.setup}))
+    result = json.loads(predict(tmp_path / "case.json").stdout)
+    assert result["tps"] == pytest.approx(case.measured["tps"], rel=0.05)
+
+
+def test_predict_names_a_missing_field(tmp_path):
+    case = json.loads((MEASUREMENTS / "cases/select-net3k.json").read_text())
+    del case["setup"]["clients"]
+    (tmp_path / "case.json").write_text(json.dumps(case))
+    done = predict(tmp_path / "case.json")
+    assert done.returncode == 2
+    assert "case.json" in done.stderr
+    assert "clients" in done.stderr
+
+
+def test_writeback_makes_fast_and_slow_seconds_alternate():
+    comparison = compare(read_case("update-net3k"), 1)
+    for figure in ("tps", "reads", "writes", "wal", "images"):
+        assert abs(comparison.errors[figure]) < 0.1, figure
+    measured = quantiles(comparison.case.measured["tps_per_second"], n=5)
+    predicted = quantiles(comparison.runs[0]["timeline"]["tps"], n=5)
+    assert predicted[0] == pytest.approx(measured[0], rel=0.2)
+    assert predicted[-1] == pytest.approx(measured[-1], rel=0.2)
+    assert predicted[-1] > 3 * predicted[0]
+
+
+@pytest.fixture(scope="module")
+def comparisons():
+    with thread_pool() as pool:
+        return list(pool.map(lambda case: compare(case, SEEDS), stored_cases()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("group", ["development", "replication"])
+def test_the_aims_are_met(comparisons, group):
+    found = scores(comparisons, group)
+    assert found
+    assert [score for score in found if not score.met] == []
+
+
+@pytest.mark.slow
+def test_errors_are_no_larger_than_published(comparisons):
+    published = tomllib.loads(ranges.MODEL_ERRORS.read_text())
+    for metric, figure in ranges.METRICS.items():
+        assert ranges.sigma(comparisons, figure) < 1.15 * published[metric]["sigma"], metric
+
+
+@pytest.mark.slow
+def test_snapshots_on_one_device_predict_the_others():
+    for case, result in own_server.predictions():
+        assert result["tps"] == pytest.approx(case.measured["tps"], rel=0.15), case.name
