@@ -30,7 +30,8 @@ def main() -> None:
         matches = not plan.recommended.empty
         best = (plan.recommended if matches else plan.missed).iloc[0]
         verdict = "yes" if matches else "no; the nearest is"
-        rows.append((label, verdict, *best[["name", "monthly_cost_usd", "capacity_tps", "limit"]]))
+        name, cost, tps, limit = best[["name", "monthly_cost_usd", "capacity_tps", "limit"]]
+        rows.append((label, verdict, name, cost, tps, limit))
 
     header = ["Workload", "Matches", "Set-up", ">$ a month", ">TPS", "Binding limit"]
     cells = ([*words, rounded(cost), rounded(tps), limit] for *words, cost, tps, limit in rows)

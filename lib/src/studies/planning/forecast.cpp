@@ -17,7 +17,7 @@ using namespace planning;
 constexpr double kMostGrowth = 10'000;
 
 void check(const Growth& growth) {
-  if (!(growth.data >= 0 && growth.data <= 1 && growth.traffic >= 0 && growth.traffic <= 1)) {
+  if (!is_between(growth.data, 0, 1) || !is_between(growth.traffic, 0, 1)) {
     throw InputError("growth: must be a share from 0 to 1 a month, such as 0.05 for 5%");
   }
   if (growth.months < 1 || growth.months > 600) throw InputError("months: must be from 1 to 600");

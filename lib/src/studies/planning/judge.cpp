@@ -164,10 +164,10 @@ Verdict judge_capacity(const Scenario& scenario, Result result, const Targets& t
 }  // namespace
 
 void check(const Scenario& scenario, const Targets& targets) {
-  if (!(targets.tps > 0 && targets.tps <= 1e7)) {
+  if (targets.tps == 0 || !is_between(targets.tps, 0, 1e7)) {
     throw InputError("tps: the target must be above 0 and at most 10,000,000");
   }
-  if (!(targets.headroom >= 0 && targets.headroom <= 10)) {
+  if (!is_between(targets.headroom, 0, 10)) {
     throw InputError("headroom: must be a share from 0 to 10, such as 0.2 for 20%");
   }
   if (targets.p99 && *targets.p99 <= Duration::zero()) throw InputError("p99: must be above zero");
@@ -202,7 +202,7 @@ Judge::Judge(StudyControl control, double expected_runs)
 
 std::vector<Result> Judge::sustain(std::vector<Scenario> scenarios) {
   for (Scenario& scenario : scenarios) set_length(scenario, scenario.workload.rate);
-  return run_long_enough(std::move(scenarios), 0);
+  return run_long_enough(scenarios, 0);
 }
 
 std::vector<Verdict> Judge::assess(const std::vector<Scenario>& scenarios, const Targets& targets,
@@ -234,7 +234,7 @@ std::vector<Verdict> Judge::assess(const std::vector<Scenario>& scenarios, const
       runs.push_back(paced(scenarios[index]));
     }
   }
-  if (!together) at_target = run_long_enough(std::move(runs), 0);
+  if (!together) at_target = run_long_enough(runs, 0);
   if (targets.vacuum_keeps_up) force_vacuums(at_target);
   auto next = at_target.begin();
   for (Verdict& verdict : verdicts) {
@@ -260,7 +260,7 @@ std::vector<Result> Judge::run(const std::vector<Scenario>& scenarios) {
 }
 
 /// A run shows how long a cycle is, so one that was too short is repeated.
-std::vector<Result> Judge::run_long_enough(std::vector<Scenario> scenarios, double needed) {
+std::vector<Result> Judge::run_long_enough(const std::vector<Scenario>& scenarios, double needed) {
   if (scenarios.empty()) return {};
   std::vector<Result> results = run(scenarios);
 
@@ -283,7 +283,7 @@ std::vector<Result> Judge::run_long_enough(std::vector<Scenario> scenarios, doub
     set_duration(again.emplace_back(result.scenario), wanted);
     too_short.push_back(&result);
   }
-  std::vector<Result> repeats = run_long_enough(std::move(again), needed);
+  std::vector<Result> repeats = run_long_enough(again, needed);
   for (std::size_t index = 0; index < repeats.size(); ++index) {
     *too_short[index] = std::move(repeats[index]);
   }

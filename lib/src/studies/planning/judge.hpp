@@ -35,6 +35,11 @@ inline bool has_recovery(const Targets& targets) {
   return targets.recovery_point || targets.recovery_time;
 }
 
+/// False for NaN.
+inline bool is_between(double value, double low, double high) {
+  return value >= low && value <= high;
+}
+
 /// Throws InputError unless the targets make sense.
 void check(const Scenario& scenario, const Targets& targets);
 
@@ -71,7 +76,7 @@ class Judge {
  private:
   void set_length(Scenario& scenario, double tps) const;
   std::vector<Result> run(const std::vector<Scenario>& scenarios);
-  std::vector<Result> run_long_enough(std::vector<Scenario> scenarios, double needed);
+  std::vector<Result> run_long_enough(const std::vector<Scenario>& scenarios, double needed);
   void force_vacuums(std::vector<Result>& results);
   void note_warnings(const Result& result);
   void warn(const std::string& warning);

@@ -90,7 +90,7 @@ std::string describe(const Targets& targets) {
 std::string as_options(const Overrides& changes) {
   std::string text;
   for (const auto& [key, value] : changes) {
-    std::string option = printable(key + "=" + value);
+    std::string option = printable(fmt::format("{}={}", key, value));
     if (option.find_first_of(" []{}()\"'\\*?$;&|<>`!#~") != std::string::npos) {
       option = "'" + boost::replace_all_copy(option, "'", R"('\'')") + "'";
     }
