@@ -74,6 +74,26 @@ TEST(Starts, SteadyAndAgedAgreeWithTheTailOfALongRun) {
   EXPECT_FALSE(warns(computed, "Transient"));
 }
 
+TEST(Starts, ReadersHaveAlreadyHintedMostPagesOfAnAgedTable) {
+  const Overrides tiny{{"dataset.pgbench_scale", "2"},
+                       {"dataset.fillfactor", "95"},
+                       {"workload.mix", "read-mostly"},
+                       {"host.memory", "20MiB"},
+                       {"host.backend_memory", "0"},
+                       {"postgres.shared_buffers", "2MB"},
+                       {"workload.rate", "200"},
+                       {"postgres.autovacuum", "off"},
+                       {"postgres.checkpoint_timeout", "30s"}};
+  const auto images = [&](const std::string& duration) {
+    return run({{"start.cache", "steady"},
+                {"start.table", "aged"},
+                {"workload.duration", duration}},
+               tiny)
+        .per_transaction.full_page_images;
+  };
+  EXPECT_NEAR(images("30s") / images("1200s"), 1, 0.15);
+}
+
 TEST(Starts, SteadyHasTheDirtyBuffersOfOneCheckpointCycle) {
   // Shared buffers outlast a cycle here, so the checkpointer writes nearly everything.
   const Overrides roomy{{"dataset.fillfactor", "90"},

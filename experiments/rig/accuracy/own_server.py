@@ -12,6 +12,7 @@ from accuracy.scenario import Document
 
 WATCHED = "shop-brisk"
 OTHERS = ("shop-distant", "shop-modest")
+COMMITS = {"shop-view@5": 2, "shop-history@2": 2, "shop-order@3": 1}
 
 
 def fio_of(case: Case) -> Path:
@@ -40,15 +41,22 @@ def predictions() -> list[tuple[Case, Document]]:
     return found
 
 
+def commits_per_s(case: Case) -> float:
+    """The server's count. pgbench counts scripts, some of which commit twice."""
+    latencies = case.measured["latency_ms"]
+    commits = sum(count * latencies[script]["count"] for script, count in COMMITS.items())
+    return float(commits / case.setup["seconds"])
+
+
 def section() -> str:
     return table(
-        ["Case", "Role", ">TPS", ">p50, ms", ">p99, ms"],
+        ["Case", "Role", ">Commits a second", "Predicted limit"],
         (
             [
                 case.name,
                 "calibrated on: a fit" if case.name == WATCHED else "predicted",
-                beside(case.figures["tps"], result["tps"]),
-                *(beside(case.figures[key], result["latency_ms"][key]) for key in ("p50", "p99")),
+                beside(commits_per_s(case), result["tps"]),
+                result["bottleneck"]["limit"],
             ]
             for case, result in predictions()
         ),

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from measuring.cluster import Cluster
 from measuring.system import Document, compiled, run
@@ -28,7 +29,7 @@ def clone(primary: Cluster, count: int) -> list[Cluster]:
 def relay(primary: Cluster, round_trip_us: int) -> Iterator[int]:
     """Yield a port on 127.0.0.1 that leads to the primary."""
     socket = primary.folder / f".s.PGSQL.{primary.port}"
-    command = [compiled("relay", primary.folder), socket, str(round_trip_us // 2)]
+    command: list[Path | str] = [compiled("relay", primary.folder), socket, str(round_trip_us // 2)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert process.stdout
         try:

@@ -186,13 +186,14 @@ class SnapshotImporter {
 
     const std::optional<TableAge> age = estimate_age(statements_.list, tables_);
     if (!age) return;
-    const bool aged = age->hot_share > 0.9;
+    const bool aged = age->settled;
     draft_.set("start.table", aged ? "aged" : "fresh", measured(source_),
                fmt::format("{:.0f}% of the updates of {} that could be HOT were",
                            100 * age->hot_share, age->table));
     if (aged || age->prior_updates < 1) return;
     draft_.set("start.prior_updates", std::llround(significant(age->prior_updates, 3)),
-               {OriginKind::fitted, "the share of HOT updates"}, "as many as give that share");
+               {OriginKind::fitted, "the share of HOT updates"},
+               "as many as give that share, or as were counted");
   }
 
   void observe() {

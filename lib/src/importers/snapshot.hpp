@@ -83,6 +83,7 @@ struct TableAge {
   std::string table{};
   double hot_share = 0;      ///< Of the updates that change no indexed column.
   double prior_updates = 0;  ///< On all tables, before the first snapshot.
+  bool settled = false;
 };
 
 /// Of the largest table that takes many updates, if there is one.

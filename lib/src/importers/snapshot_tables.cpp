@@ -145,8 +145,11 @@ IndexOptions index_for(double rows, double pages, double key_width, int fillfact
   if (key_width <= 0) key_width = aligned(room * fillfactor / 100 - kEntryOverhead - 4);
   // Deduplication makes entries narrower than their keys.
   key_width = std::clamp(std::min(key_width, aligned(room - kEntryOverhead - 7)), 4.0, 2000.0);
-  return {.key_width{std::llround(key_width)},
-          .fillfactor = percent_full(aligned(key_width) + kEntryOverhead, room)};
+  // If even the narrowest do not fit, more pages err less than full ones, which would all split.
+  const double entry = aligned(key_width) + kEntryOverhead;
+  return {
+      .key_width{std::llround(key_width)},
+      .fillfactor = entry > room && pages >= kFewPages ? fillfactor : percent_full(entry, room)};
 }
 
 std::vector<ObservedTable> observe_tables(const Counters& tables) {

@@ -18,6 +18,8 @@ class PageLives {
       Sample page{fork.summary->pristine()};
       for (std::int64_t update = 0; update < updates_; ++update) {
         samples_.push_back(page);
+        if (past.read_share > 0 && random.chance(past.read_share))
+          apply_read(samples_.back().state, fork);
         apply_update(page, fork, past, random);
       }
     }
@@ -30,6 +32,12 @@ class PageLives {
 
  private:
   static constexpr int kLives = 64;
+
+  /// A reader that came after the last update has left the next one nothing to do.
+  static void apply_read(PageState& state, const Fork& fork) {
+    if (fork.layout.nearly_full(state)) state.prune(1, 0);
+    state.wear = std::min(state.wear, Wear::unsettled);
+  }
 
   static void apply_update(Sample& page, const Fork& fork, const PastUpdates& past,
                            Random& random) {

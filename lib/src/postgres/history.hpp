@@ -13,6 +13,7 @@ struct PastUpdates {
   /// The mean number of updates of a row, by its place in the table, from 0 to 1.
   std::function<double(double)> per_row;
   double hot_share = 1;          ///< The share that change no indexed column.
+  double read_share = 0;         ///< Of the visits to a page, those that change nothing.
   double vacuumed_at_share = 0;  ///< A vacuum came whenever this share of the rows was dead.
 };
 

@@ -26,6 +26,25 @@ std::vector<UpdateSource> update_sources(const Mix& mix) {
   return sources;
 }
 
+/// The table's heap pages that a mean transaction only reads.
+double pages_read(const Mix& mix, Table& table) {
+  const Heap& heap = table.heap();
+  double pages = 0;
+  for (const TransactionType& type : mix.types()) {
+    for (const Step& step : type.steps) {
+      if (step.table != &table || changes_rows(step.operation.kind) || step.key_from >= 0) continue;
+      std::int64_t each = step.operation.rows;
+      if (step.operation.kind == OperationKind::sequential_scan) {
+        each = heap.fork().pages();
+      } else if (step.one_range() && table.indexes()[step.access.index].sequential()) {
+        each = divide_up(each, heap.rows_per_page());
+      }
+      pages += type.share * static_cast<double>(each);
+    }
+  }
+  return pages;
+}
+
 void age_by_mix(Host& host, Table& table, const Mix& mix, const StartOptions& start,
                 Random random) {
   std::vector<UpdateSource> sources = update_sources(mix);
@@ -53,9 +72,11 @@ void age_by_mix(Host& host, Table& table, const Mix& mix, const StartOptions& st
     }
     return per_row * popularity;
   };
+  const double reads = pages_read(mix, table);
   const PastUpdates past{
       .per_row = updates_at,
       .hot_share = hot_rows / own_rows,
+      .read_share = reads / (reads + own_rows),
       .vacuumed_at_share = vacuumed ? host.autovacuum().threshold(table) / rows : 0};
   age(table, past, random);
 }
