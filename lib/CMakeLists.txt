@@ -7,8 +7,32 @@ find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED CONFIG)
 find_library(PG_QUERY_LIBRARY pg_query REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-add_library(pgwhatif STATIC ${sources})
+# Sources are compiled in a few large units. That halves the build, and lets the compiler inline
+# across the layers of the inner loop. So private names must differ within a unit.
+function(add_unit target unit)
+  list(TRANSFORM ARGN PREPEND src/ OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  target_sources(${target} PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${unit})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# The code that works on plain values, and needs less optimisation.
+add_library(pgwhatif_values OBJECT)
+foreach(folder importers results scenario studies)
+  add_unit(pgwhatif_values ${folder} ${folder}/*.cpp)
+endforeach()
+add_unit(pgwhatif_values text core/text.cpp core/units.cpp)
+target_compile_options(pgwhatif_values PRIVATE ${PGWHATIF_LIGHT_OPTIMISATION})
+
+add_library(pgwhatif STATIC $<TARGET_OBJECTS:pgwhatif_values>)
+file(GLOB core CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/src src/core/*.cpp)
+list(REMOVE_ITEM core core/text.cpp core/units.cpp)
+add_unit(pgwhatif run replication/*.cpp simulation/*.cpp)
+add_unit(pgwhatif loop ${core} engine/*.cpp hardware/*.cpp kernel/*.cpp postgres/*.cpp
+         workload/*.cpp simulation/cache_start.cpp)
+# g++ takes a private type in an included source file for one in a header.
+target_compile_options(pgwhatif PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_library(pgwhatif::pgwhatif ALIAS pgwhatif)
 target_compile_features(pgwhatif PUBLIC cxx_std_20)
 target_include_directories(pgwhatif PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
@@ -21,16 +45,9 @@ target_link_libraries(
   INTERFACE Boost::headers Eigen3::Eigen fmt::fmt HDF5::HDF5 nlohmann_json::nlohmann_json
             Threads::Threads tomlplusplus::tomlplusplus ${PG_QUERY_LIBRARY})
 target_link_libraries(pgwhatif PRIVATE $<BUILD_INTERFACE:pgwhatif_internals>)
+target_link_libraries(pgwhatif_values PRIVATE pgwhatif_internals)
+target_include_directories(pgwhatif_values PRIVATE include)
 
-# The inner loop is one unit, so that the compiler can inline across its layers.
-set(loop ${sources})
-list(FILTER loop INCLUDE REGEX
-     "/src/(core/(histogram|random)|engine/|hardware/|kernel/|postgres/|workload/|simulation/cache_start)")
-set_source_files_properties(${loop} PROPERTIES UNITY_GROUP loop)
-set_target_properties(pgwhatif PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-
-list(FILTER sources INCLUDE REGEX "/src/(scenario|results|importers|studies)/")
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${PGWHATIF_LIGHT_OPTIMISATION}")
 set_source_files_properties(
   src/core/version.cpp PROPERTIES COMPILE_DEFINITIONS PGWHATIF_VERSION="${PROJECT_VERSION}")
 
@@ -47,7 +64,5 @@ target_sources(pgwhatif PRIVATE embedded_models.cpp)
 
 if(PGWHATIF_BUILD_FUZZERS)
   # Only the readers report their coverage, which would slow the model's tests.
-  get_target_property(readers pgwhatif SOURCES)
-  list(FILTER readers INCLUDE REGEX "/src/(core/(text|units)|scenario/|results/|importers/|studies/sweep)")
-  set_property(SOURCE ${readers} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  target_compile_options(pgwhatif_values PRIVATE -fsanitize=fuzzer-no-link)
 endif()

@@ -58,7 +58,7 @@ void check_output(const std::string& output, const std::vector<std::string>& inp
   }
 }
 
-ExitStatus run(const Invocation& invocation) {
+ExitStatus run_calibrate(const Invocation& invocation) {
   const std::vector<std::string>& files = invocation.operands;
   const Scenario scenario = load_scenario(files.front(), invocation.overrides());
   std::vector<ObservedRun> runs;
@@ -102,7 +102,7 @@ Verb calibrate_verb() {
                   kMemoryOption},
       .examples = {"server.toml observed.toml --output calibrated.toml",
                    "server.toml observed.toml --fit storage.data.read_latency=0.1ms..5ms"},
-      .run = run,
+      .run = run_calibrate,
   };
 }
 

@@ -20,7 +20,7 @@ std::string base_for(const std::string& base, const std::string& output) {
              : base;
 }
 
-void check_output(const std::string& output, const std::vector<std::string>& others) {
+void check_own_output(const std::string& output, const std::vector<std::string>& others) {
   check_writable(output);
   for (const std::string& other : others) {
     std::error_code error;
@@ -44,7 +44,7 @@ ExitStatus run_import(const Invocation& invocation) {
   taken.insert(taken.end(), options.wal_files.begin(), options.wal_files.end());
   taken.push_back(options.base);
   for (const std::optional<std::string>& file : {output, observations}) {
-    if (file) check_output(*file, taken);
+    if (file) check_own_output(*file, taken);
     taken.push_back(file.value_or(""));
   }
 

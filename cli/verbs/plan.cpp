@@ -1,5 +1,7 @@
 #include "pgwhatif/plan.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "cli/output.hpp"
@@ -33,7 +35,7 @@ void allow_only(const Invocation& invocation, const std::string& question, std::
   allowed += " set json threads memory";
   for (const auto& [option, values] : invocation.options) {
     if (std::ranges::count(split(allowed, ' '), option) == 0) {
-      throw InputError("--" + option + " does not apply to " + question);
+      throw InputError(fmt::format("--{} does not apply to {}", option, question));
     }
   }
 }
@@ -50,7 +52,7 @@ Targets targets_of(const Invocation& invocation, const Scenario& scenario) {
           .recovery_time = invocation.parsed("recovery-time", parse_duration)};
 }
 
-ExitStatus run(const Invocation& invocation) {
+ExitStatus run_plan(const Invocation& invocation) {
   const Scenario scenario = load_scenario(invocation.operands.front(), invocation.overrides());
   ProgressBar bar("planning");
   const StudyControl control = bar.study_control(invocation);
@@ -124,7 +126,7 @@ Verb plan_verb() {
       .examples = {"posette-gp3 --tps 5000 --p99 50ms --headroom 20%",
                    "my-server.toml --max-rate --p99 20ms", "my-server.toml --tps 800 --growth 4%",
                    "posette-gp3 --advise"},
-      .run = run,
+      .run = run_plan,
   };
 }
 

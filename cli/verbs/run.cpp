@@ -17,7 +17,7 @@ void print_with_intervals(const Result& result, const Invocation& invocation) {
                                : to_text(result) + "\n" + to_text(ranges));
 }
 
-ExitStatus run(const Invocation& invocation) {
+ExitStatus run_scenario(const Invocation& invocation) {
   const Scenario scenario = load_scenario(invocation.operands.front(), invocation.overrides());
   const std::optional<std::string> output = invocation.value("output");
   if (output) check_result_output(*output);
@@ -55,7 +55,7 @@ Verb run_verb() {
                   kMemoryOption},
       .examples = {"posette-gp3", "posette-gp3 --set storage.data.iops=12000 --json",
                    "my-server.toml --set workload.duration=1h --output hour.h5"},
-      .run = run,
+      .run = run_scenario,
   };
 }
 

@@ -5,11 +5,10 @@ import json
 import subprocess
 import sys
 import textwrap
+import tomllib
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
-
-import tomllib
 
 HERE = Path(__file__).resolve().parent
 COMMAND = HERE.parents[1] / "build/bin/pgwhatif"

@@ -8,7 +8,6 @@ from pathlib import Path
 from pages import rounded, table
 from timing import Timed, at_least, at_most, pgwhatif, verdicts
 
-
 ROUNDS = 3
 
 

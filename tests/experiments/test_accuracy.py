@@ -3,10 +3,11 @@
 import json
 import subprocess
 import sys
+import tomllib
 from statistics import quantiles
 
 import pytest
-import tomllib
+
 from accuracy import own_server, ranges
 from accuracy.cases import MEASUREMENTS, compare, read_case, stored_cases
 from accuracy.prediction import SEEDS, thread_pool

@@ -4,11 +4,10 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pages import beside, table
-
 from accuracy.cases import MEASUREMENTS, Case, read_case
 from accuracy.prediction import pgwhatif
 from accuracy.scenario import Document
+from pages import beside, table
 
 WATCHED = "shop-brisk"
 OTHERS = ("shop-distant", "shop-modest")

@@ -1,13 +1,12 @@
-"""Benchmarks that others have measured, beside predictions. docs/accuracy.md lists the assumptions."""
+"""Benchmarks that others have measured, beside predictions.  The page lists the assumptions."""
 
 import tomllib
 from itertools import pairwise
 from statistics import fmean, median
 
-from pages import beside, rounded, table
-
 from accuracy.prediction import simulate, thread_pool
 from accuracy.scenario import RIG, Document
+from pages import beside, rounded, table
 
 PUBLISHED = tomllib.loads((RIG / "published.toml").read_text())
 # WAL a transaction depends on data, memory and rate only through their ratios.

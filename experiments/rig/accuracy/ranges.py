@@ -5,11 +5,10 @@ import tomllib
 from collections.abc import Sequence
 from statistics import fmean
 
-from pages import table
-
 from accuracy.cases import Case, Comparison
 from accuracy.prediction import ROOT, simulate, thread_pool
 from accuracy.scenario import scenario_of
+from pages import table
 
 MODEL_ERRORS = ROOT / "models/accuracy.toml"
 HEADER = """\

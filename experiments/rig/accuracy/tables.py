@@ -3,11 +3,10 @@
 import tomllib
 from collections.abc import Sequence
 
-from pages import beside, rounded, table
-
 from accuracy.cases import PERCENTILES, Comparison, read_case
 from accuracy.scenario import RIG
 from accuracy.targets import LABELS, TARGETS, Score, scores
+from pages import beside, rounded, table
 
 COUNTERS = ("reads", "writes", "wal")
 TWINS = ("update-net3k", "update-net3k-again")

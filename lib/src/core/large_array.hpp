@@ -26,10 +26,11 @@ inline void prefetch_line(const void* address) {
 template <class T>
 class LargeArray {
   static_assert(std::is_trivially_copyable_v<T>);
+  static constexpr std::size_t kItemBytes = sizeof(T[1]);
 
  public:
   LargeArray() = default;
-  explicit LargeArray(std::int64_t size) : memory_(map_zeroed(size * sizeof(T))), size_(size) {}
+  explicit LargeArray(std::int64_t size) : memory_(map_zeroed(size * kItemBytes)), size_(size) {}
 
   [[nodiscard]] std::int64_t size() const { return size_; }
   T& operator[](std::int64_t index) { return data()[index]; }
@@ -39,7 +40,7 @@ class LargeArray {
   void prefetch(std::int64_t index, std::size_t items = 1) const {
     const auto* first = reinterpret_cast<const char*>(data() + index);
     prefetch_line(first);
-    if (items * sizeof(T) > alignof(T)) prefetch_line(first + items * sizeof(T) - 1);
+    if (items * kItemBytes > alignof(T)) prefetch_line(first + items * kItemBytes - 1);
   }
 
  private:

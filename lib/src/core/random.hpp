@@ -23,6 +23,11 @@ constexpr double to_unit(std::uint64_t bits) {
   return static_cast<double>(static_cast<std::int64_t>(bits >> 11U)) * 0x1p-53;
 }
 
+/// Rounds a number that is not negative, without llround's call into the maths library.
+constexpr std::int64_t nearest(double value) {
+  return (static_cast<std::int64_t>(2 * value) + 1) / 2;
+}
+
 /// SplitMix64. Each component forks its own stream by name, so that changing one component leaves
 /// the numbers that the others see unchanged.
 class Random {

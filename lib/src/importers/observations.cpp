@@ -37,6 +37,7 @@ std::string inline_toml(const Node& node) {
   if (node.kind == Node::Kind::value) return toml_string(node.text);
   const bool list = node.kind == Node::Kind::list;
   std::vector<std::string> items;
+  items.reserve(node.children.size());
   for (const Node& child : node.children) {
     items.push_back((list ? "" : toml_string(child.name) + " = ") + inline_toml(child));
   }

@@ -204,12 +204,13 @@ ScriptValue ScriptEvaluator::logic(const JsonNode& node) {
 
 ScriptValue ScriptEvaluator::cases(const JsonNode& node) {
   ScriptValue result = evaluate(node["defresult"]);
-  const std::vector<JsonNode> branches = node["args"].items();
-  for (auto branch = branches.rbegin(); branch != branches.rend(); ++branch) {
-    const ScriptValue condition = evaluate((*branch)["CaseWhen"]["expr"]);
+  std::vector<JsonNode> branches = node["args"].items();
+  std::ranges::reverse(branches);
+  for (const JsonNode& branch : branches) {
+    const ScriptValue condition = evaluate(branch["CaseWhen"]["expr"]);
     if (!condition.known || node["arg"]) return ScriptValue::unknown(next_draw());
     const double probability = condition.is_constant() && condition.low != 0 ? 1 : condition.mean;
-    result = choose(probability, evaluate((*branch)["CaseWhen"]["result"]), result);
+    result = choose(probability, evaluate(branch["CaseWhen"]["result"]), result);
   }
   return result;
 }

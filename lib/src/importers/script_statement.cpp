@@ -65,7 +65,8 @@ std::int64_t read_series(const JsonNode& from, ScriptEvaluator& evaluator) {
 }  // namespace
 
 Duration sleep_time(double seconds) {
-  if (!(seconds >= 0 && seconds <= 86'400)) throw InputError("a sleep must be from 0 to a day");
+  if (std::isnan(seconds) || seconds < 0 || seconds > 86'400)
+    throw InputError("a sleep must be from 0 to a day");
   return Duration(std::llround(seconds * 1e9));
 }
 

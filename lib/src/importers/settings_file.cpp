@@ -40,7 +40,7 @@ std::optional<std::string> take_value(std::string_view& rest) {
 }
 
 /// Nothing, if the line is not `name [=] value [# comment]`.
-std::optional<Setting> read_line(std::string_view line) {
+std::optional<Setting> read_setting(std::string_view line) {
   const std::string_view name = line.substr(0, line.find_first_of(" \t="));
   const std::string lower = to_lower(name);
   if (name.empty() ||
@@ -74,7 +74,7 @@ class ConfigurationReader {
       const std::string_view line = trim(untrimmed);
       if (line.empty() || line.starts_with('#')) continue;
       const Source place{fmt::format("{}:{}", source.name, number)};
-      std::optional<Setting> setting = read_line(line);
+      std::optional<Setting> setting = read_setting(line);
       if (!setting) {
         reject(line, place);
       } else if (is_include(setting->name)) {
@@ -144,7 +144,7 @@ bool is_configuration(std::string_view text) {
     const std::string name(line.substr(0, line.find_first_of(" \t=")));
     if (is_include(name) || names_a_setting(name)) {
       ++settings;
-    } else if (!read_line(line) && ++others > 20) {
+    } else if (!read_setting(line) && ++others > 20) {
       return false;
     }
   }

@@ -38,7 +38,7 @@ std::string quoted_name(std::string_view text) {
 }
 
 std::string table_name(std::string_view text) {
-  const std::string name = quoted_name(text);
+  std::string name = quoted_name(text);
   const std::vector<std::string_view> parts = split(name, '.');
   if (parts.size() < 2) return name;
   const std::string_view schema = parts.end()[-2];

@@ -62,7 +62,7 @@ bool Writeback::mark_dirty(PageId page) {
   }
   inode.offsets.push_back(static_cast<std::uint32_t>(page - inode.base));
   inode.unsynced = true;
- if (!std::exchange(inode.queued, true)) dirty_inodes_.push(&inode);
+  if (!std::exchange(inode.queued, true)) dirty_inodes_.push(&inode);
   throttle_.note_dirtied(1);
   return true;
 }

@@ -101,7 +101,9 @@ std::size_t BTree::hint_for(int level, std::int64_t home) const {
 }
 
 void BTree::prefetch(std::int64_t key) const {
-  for (const int level : {1, 2}) prefetch_line(&hints_[hint_for(level, home_block(key))]);
+  for (const int level : {1, 2}) {
+    prefetch_line(static_cast<const void*>(&hints_[hint_for(level, home_block(key))]));
+  }
   context_.pool.prefetch(leaf_of(key));
 }
 

@@ -197,7 +197,8 @@ Buffer& BufferPool::install(PageId page) {
 }
 
 bool BufferPool::write_at_once(Backend& backend, Buffer& buffer) {
-  if (buffer.lsn > wal_.flushed() || backend.flush_after > 0 || !cache_.try_write(backend, buffer.page))
+  if (buffer.lsn > wal_.flushed() || backend.flush_after > 0 ||
+      !cache_.try_write(backend, buffer.page))
     return false;
   buffer.dirty = buffer.checkpoint_needed = false;
   backend.charge(backend.costs().page_write);

@@ -68,8 +68,8 @@ struct PageState {
   };
 
   Pruned prune(double share, Lsn horizon) {
-    const Pruned pruned{static_cast<int>(dead_hot * share + 0.5),
-                        static_cast<int>(dead_indexed * share + 0.5)};
+    const Pruned pruned{static_cast<int>(nearest(dead_hot * share)),
+                        static_cast<int>(nearest(dead_indexed * share))};
     dead_hot -= pruned.hot;
     dead_indexed -= pruned.indexed;
     dead_pointers += pruned.indexed;

@@ -11,7 +11,7 @@ namespace {
 
 std::string csv_text(std::string text) {
   const bool is_number = text.find_first_not_of("0123456789.", 1) == std::string::npos;
-  if (text.find_first_of("=+-@\t\r") == 0 && !(text.front() == '-' && is_number)) {
+  if (text.find_first_of("=+-@\t\r") == 0 && (text.front() != '-' || !is_number)) {
     text.insert(0, 1, '\'');
   }
   // A semicolon is the separator of spreadsheets in many countries.

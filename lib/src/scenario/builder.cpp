@@ -33,6 +33,7 @@ std::string reference_text(const Reference& reference, const Node& node) {
   const Node expanded = expand_inline(node);
   if (expanded.kind != Node::Kind::list) return expanded.value();
   std::vector<std::string> scripts;
+  scripts.reserve(expanded.children.size());
   for (const Node& script : expanded.children) scripts.push_back(script.value());
   return join(scripts, ", ");
 }
@@ -235,8 +236,8 @@ void Builder::mark_origins(const Origins& origins, const std::string& place) {
       if (catalog_ && !set_in_layer_.contains(key)) catalog::follow_profiles(scenario_, *catalog_);
       scenario_.origins[key] = entry.second;
     } else if (key != "*" && std::ranges::none_of(known, covered) &&
-               !(table_of(key) == "postgres" &&
-                 classify_setting(key.substr(key.find('.') + 1)) != SettingClass::unknown)) {
+               (table_of(key) != "postgres" ||
+                classify_setting(key.substr(key.find('.') + 1)) == SettingClass::unknown)) {
       throw KeyError("origins." + key, "unknown key" + suggestion(key, known), place);
     }
   }

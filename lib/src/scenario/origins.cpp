@@ -77,6 +77,7 @@ std::string format_origin(const Origin& origin) {
     return toml_string(origin.source.empty() ? kind : kind + ": " + origin.source);
   }
   std::vector<std::string> terms;
+  terms.reserve(origin.spread.size());
   for (const double term : origin.spread) terms.push_back(fmt::format("{}", term));
   return fmt::format("{{ kind = {}, source = {}, spread = [{}] }}", toml_string(kind),
                      toml_string(origin.source), join(terms, ", "));

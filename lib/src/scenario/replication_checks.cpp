@@ -49,6 +49,7 @@ void check_quorum(const Scenario& scenario) {
 
 void require_standby(const Scenario& scenario, const std::string& name, const std::string& key) {
   std::vector<std::string> names;
+  names.reserve(scenario.replication.standbys.size());
   for (const StandbyOptions& standby : scenario.replication.standbys) names.push_back(standby.name);
   require(std::ranges::count(names, name) > 0, key,
           "there is no standby " + quote(name) + suggestion(name, names));

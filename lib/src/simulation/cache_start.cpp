@@ -236,7 +236,8 @@ void settle_caches(Host& host, const Mix& mix, const WorkloadOptions& workload,
 
   const PostgresOptions& postgres = host.setup().postgres;
   const auto wal_pages = static_cast<double>(host.wal().segments().checkpoint_segments() *
-                                             postgres.wal_segment_size.count / kPageSize);
+                                             postgres.wal_segment_size.count) /
+                         kPageSize;
   const double cycle = std::min(rate * to_seconds(postgres.checkpoint_timeout), wal_pages / writes);
   BufferPool& pool = host.pool();
   for (std::int64_t index = 0; index < pool.used(); ++index) {

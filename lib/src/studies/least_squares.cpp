@@ -41,9 +41,9 @@ struct Differences {
   MatrixXd changes;
 };
 
-class Search {
+class TrustRegionSearch {
  public:
-  Search(const std::vector<Unknown>& unknowns, const ResidualModel& model)
+  TrustRegionSearch(const std::vector<Unknown>& unknowns, const ResidualModel& model)
       : model_(model),
         box_{gather(unknowns, &Unknown::lower), gather(unknowns, &Unknown::upper)},
         prior_{gather(unknowns, &Unknown::start),
@@ -224,7 +224,7 @@ class Search {
 
 LeastSquaresFit fit_least_squares(const std::vector<Unknown>& unknowns,
                                   const ResidualModel& model) {
-  return Search(unknowns, model).run();
+  return TrustRegionSearch(unknowns, model).run();
 }
 
 }  // namespace pgwhatif

@@ -73,8 +73,8 @@ std::int64_t Keys::draw(Random& random, std::int64_t rows) const {
   const bool follows_growth = options_.distribution == KeyDistribution::uniform ||
                               options_.distribution == KeyDistribution::recent;
   if (!follows_growth && loaded_rows_ > 0) rows = loaded_rows_;
-  const auto first = static_cast<std::int64_t>(options_.first * static_cast<double>(rows) + 0.5);
-  const auto end = static_cast<std::int64_t>(options_.last * static_cast<double>(rows) + 0.5);
+  const auto first = nearest(options_.first * static_cast<double>(rows));
+  const auto end = nearest(options_.last * static_cast<double>(rows));
   if (end - first <= 1) return std::max<std::int64_t>(0, std::min(first, rows - 1));
   const std::int64_t rank = draw_rank(random, end - first);
   return first + (options_.permuted ? reduce(scramble(rank + 1), end - first) : rank);

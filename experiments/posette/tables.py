@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import fmean
 
 import matplotlib.pyplot as plt
+
 import pgwhatif as pg
 from demo import as_markdown, pgwhatif, read_published
 from demo import table as demo_table
