@@ -57,7 +57,7 @@ void bind_scenario(py::module_& module) {
       .def("number", &schema::get_number)
       .def("origins", &origins_of)
       .def("replace", &replace)
-      .def("to_toml", &to_toml);
+      .def("to_toml", py::overload_cast<const Scenario&>(&to_toml));
   module.def("load", &load);
   module.def("from_toml", &from_toml);
   module.def("catalog", &catalog_items);

@@ -52,12 +52,25 @@ constexpr auto kLogKinds = std::to_array<Kind>({
   throw InputError(fmt::format("{}: {}", source.name, cause));
 }
 
+/// Output that was pasted from a web page or a chat has no-break spaces.
+std::string with_plain_spaces(std::string text) {
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool no_break = text[at] == '\xC2' && text[at + 1] == '\xA0';
+    text[kept++] = no_break ? ' ' : text[at];
+    at += no_break ? 1 : 0;
+  }
+  text.resize(kept);
+  return text;
+}
+
 std::vector<Source> read_sources(const std::vector<std::string>& files,
                                  std::deque<std::string>& texts) {
   std::vector<Source> sources;
   for (const std::string& file : files) {
     if (std::ranges::count(sources, file, &Source::name) > 0) continue;
-    const Source source{file, texts.emplace_back(read_text_file(file, kLargestFile))};
+    const Source source{file,
+                        texts.emplace_back(with_plain_spaces(read_text_file(file, kLargestFile)))};
     const auto recognises = [&](const Kind& kind) { return kind.recognises(source.text); };
     if (std::ranges::none_of(kKinds, recognises) && std::ranges::none_of(kLogKinds, recognises)) {
       refuse_file(source);

@@ -27,6 +27,11 @@ def test_a_file_saved_on_windows_gives_the_same(imported, encoding):
     assert imported({"a.conf": saved}).text == imported({"a.conf": CONF}).text
 
 
+def test_a_file_pasted_from_a_web_page_gives_the_same(imported):
+    pasted = CONF.replace(" ", "\N{NO-BREAK SPACE}").encode()
+    assert imported({"a.conf": pasted}).text == imported({"a.conf": CONF}).text
+
+
 def test_the_last_value_wins_across_includes_and_the_automatic_file(imported, tmp_path):
     (tmp_path / "conf.d").mkdir()
     (tmp_path / "conf.d/2.conf").write_text("max_wal_size = 3GB\ncommit_delay = 10\n")
