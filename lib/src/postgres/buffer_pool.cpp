@@ -37,7 +37,7 @@ BufferRing BufferPool::make_ring(Bytes size, bool spares_wal) const {
 void BufferPool::prefetch(PageId page) {
   mapping_.prefetch(spread(page));
   cache_.lists().prefetch_for_read(page);
-  fork_of(page).summary->prefetch(block_of(page));
+  if (const auto& summary = fork_of(page).summary) summary->prefetch(block_of(page));
 }
 
 Buffer* BufferPool::sweep() {
