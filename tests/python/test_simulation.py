@@ -95,7 +95,8 @@ def test_other_threads_run_during_a_simulation_and_progress_can_stop_it(endless)
 @pytest.mark.parametrize("call", ["simulate(scenario", "simulate_all([scenario] * 3"])
 def test_an_interrupt_stops_a_run(endless, call):
     program = f"""
-import sys, pgwhatif as pg
+import signal, sys, pgwhatif as pg
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
 scenario = pg.Scenario.from_toml(sys.argv[1])
 pg.{call}, progress=lambda share: print(flush=True))
 """
