@@ -77,5 +77,7 @@ def test_errors_are_no_larger_than_published(comparisons):
 
 @pytest.mark.slow
 def test_snapshots_on_one_device_predict_the_others():
-    for case, result in own_server.predictions():
+    _, *others = own_server.predictions()
+    assert others
+    for case, result in others:
         assert result["tps"] == pytest.approx(own_server.commits_per_s(case), rel=0.15), case.name

@@ -34,7 +34,9 @@ void expect_time_accounted_for(const Result& result) {
   }
   EXPECT_NEAR(sum_of(result.mean_backends_by_wait), workload.clients, 1e-6);
   // Transactions cut by the run's two ends are in one sum and not the other, so they must be few.
-  const bool may_block = std::ranges::count(result.standbys, "failed", &StandbyResult::state) > 0;
+  // A stall that lasts to the end is in no latency. Another test shows that stalls do end.
+  const bool may_block = result.timeline.at("tps").back() == 0 ||
+                         std::ranges::count(result.standbys, "failed", &StandbyResult::state) > 0;
   if (may_block || result.deadlocks > 0 ||
       result.transactions < std::int64_t{100} * workload.clients ||
       result.latency_ms.max > 50 * result.elapsed_s) {

@@ -23,10 +23,10 @@ void Checkpointer::start(Duration delay) {
 
 Task<> Checkpointer::run(Backend& self, Time due) {
   Wal& wal = context_.wal;
-  for (Lsn idle_at = due > self.now() ? wal.inserted() : 0;;) {
+  for (Lsn idle_at = due > self.now() ? wal.last_record() : 0;;) {
     while (!requested_ && self.now() < due) co_await latch_.wait_until(due);
     due = self.now() + context_.options.checkpoint_timeout;
-    if (!requested_ && wal.inserted() == idle_at) continue;
+    if (!requested_ && wal.last_record() == idle_at) continue;
     history_.push_back({.requested = std::exchange(requested_, false), .start = self.now()});
     const Lsn previous_redo = wal.redo();
     wal.move_redo();
@@ -40,7 +40,7 @@ Task<> Checkpointer::run(Backend& self, Time due) {
       for (const Writeback::InodeId file : files)
         co_await context_.cache.writeback().fsync(self, file);
     }
-    const bool quiet = wal.inserted() == wal.redo();
+    const bool quiet = wal.last_record() <= wal.redo();
     const Lsn record = wal.insert(self, {.bytes = kCheckpointRecordBytes});
     idle_at = quiet ? record : 0;
     co_await wal.flush(self, record);

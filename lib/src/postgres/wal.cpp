@@ -19,6 +19,7 @@ Wal::Wal(Machine& machine, const PostgresOptions& options, Bytes ready)
     : options_(options),
       buffer_bytes_(buffer_bytes(options)),
       inserted_(options.wal_segment_size.count),
+      last_record_(inserted_),
       written_(inserted_),
       flushed_(inserted_),
       redo_(inserted_),
@@ -28,7 +29,7 @@ Wal::Wal(Machine& machine, const PostgresOptions& options, Bytes ready)
 }
 
 void Wal::skip(std::int64_t bytes) {
-  redo_ = flushed_ = written_ = inserted_ += bytes;
+  redo_ = flushed_ = written_ = last_record_ = inserted_ += bytes;
   log_.skip_to(divide_up(inserted_, kPageSize));
   segments_.skip_to(inserted_);
 }
@@ -44,7 +45,7 @@ Lsn Wal::insert(Backend& backend, WalRecord record, int images) {
   ++backend.usage.wal_records;
   backend.usage.wal_images += images;
   backend.usage.wal_bytes += record.bytes;
-  record.end = inserted_;
+  record.end = last_record_ = inserted_;
   record.session = backend.number;
   for (WalListener* listener : listeners_) listener->inserted(record);
   return inserted_;

@@ -30,6 +30,8 @@ class Wal {
   Wal(Machine& machine, const PostgresOptions& options, Bytes ready);
 
   [[nodiscard]] Lsn inserted() const { return inserted_; }
+  /// The end of the last record, which a switch of segments does not move.
+  [[nodiscard]] Lsn last_record() const { return last_record_; }
   [[nodiscard]] Lsn flushed() const { return flushed_; }
   /// Where the latest checkpoint began. A page not changed since must be imaged.
   [[nodiscard]] Lsn redo() const { return redo_; }
@@ -74,6 +76,7 @@ class Wal {
   const PostgresOptions& options_;
   std::int64_t buffer_bytes_;
   Lsn inserted_;
+  Lsn last_record_;
   Lsn written_;
   Lsn flushed_;
   Lsn redo_;

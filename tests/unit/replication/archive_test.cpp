@@ -29,6 +29,16 @@ TEST(Archive, TheTimeoutBoundsTheRecoveryPoint) {
       << "the empty rest of a segment compresses to nothing";
 }
 
+TEST(Archive, SwitchesAndCheckpointsDoNotKeepEachOtherGoing) {
+  const Result result =
+      run_primary(kTrickle, {{"postgres.archive_timeout", "2s"},
+                             {"postgres.checkpoint_timeout", "5s"},
+                             {"workload.rate", "10"},
+                             {"workload.rate_changes", R"([{time="10s", rate=0}])"}});
+  EXPECT_GT(result.archive->segments, 0);
+  EXPECT_LT(result.checkpoints.size(), 6);
+}
+
 TEST(Archive, AnIdleServerSwitchesNoSegments) {
   const Result result =
       run_primary(kTrickle, {{"postgres.archive_timeout", "10s"}, {"workload.mix", "select-only"}});
