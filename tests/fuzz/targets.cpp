@@ -9,7 +9,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "importers/pgbench_script.hpp"
+#include "importers/script/pgbench_script.hpp"
 #include "pgwhatif/import.hpp"
 #include "results/json.hpp"
 #include "results/text_comparison.hpp"

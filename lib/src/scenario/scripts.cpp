@@ -2,7 +2,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "importers/pgbench_script.hpp"
+#include "importers/script/pgbench_script.hpp"
 #include "scenario/tables.hpp"
 
 namespace pgwhatif {

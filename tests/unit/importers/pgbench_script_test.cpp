@@ -1,4 +1,4 @@
-#include "importers/pgbench_script.hpp"
+#include "importers/script/pgbench_script.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "importers/pgbench_script.hpp"
+#include "importers/script/pgbench_script.hpp"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "importers/scan.hpp"
-#include "importers/script_commands.hpp"
-#include "importers/script_statement.hpp"
+#include "importers/script/script_commands.hpp"
+#include "importers/script/script_statement.hpp"
 #include "pgwhatif/errors.hpp"
 
 namespace pgwhatif {

@@ -1,4 +1,4 @@
-#include "importers/script_statement.hpp"
+#include "importers/script/script_statement.hpp"
 
 #include <fmt/core.h>
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "importers/draft.hpp"
-#include "importers/script_value.hpp"
-#include "importers/snapshot.hpp"
+#include "importers/script/script_value.hpp"
+#include "importers/snapshot/snapshot.hpp"
 
 namespace pgwhatif::importers {
 namespace {

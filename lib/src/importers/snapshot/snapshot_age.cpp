@@ -1,7 +1,7 @@
 // A full page gets room for HOT updates from its first update, so their share tells a table's age.
 #include <algorithm>
 
-#include "importers/snapshot.hpp"
+#include "importers/snapshot/snapshot.hpp"
 
 namespace pgwhatif::importers {
 

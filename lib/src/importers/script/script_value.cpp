@@ -1,4 +1,4 @@
-#include "importers/script_value.hpp"
+#include "importers/script/script_value.hpp"
 
 #include <algorithm>
 #include <cmath>

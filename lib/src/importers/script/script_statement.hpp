@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "importers/script_access.hpp"
+#include "importers/script/script_access.hpp"
 
 namespace pgwhatif::importers {
 

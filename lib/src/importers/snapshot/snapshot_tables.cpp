@@ -4,7 +4,7 @@
 
 #include "core/time.hpp"
 #include "importers/scan.hpp"
-#include "importers/snapshot.hpp"
+#include "importers/snapshot/snapshot.hpp"
 
 namespace pgwhatif::importers {
 namespace {

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "importers/scan.hpp"
-#include "importers/settings.hpp"
+#include "importers/settings/settings.hpp"
 #include "scenario/postgres_settings.hpp"
 
 namespace pgwhatif::importers {

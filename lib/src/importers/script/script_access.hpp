@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "importers/script_expression.hpp"
+#include "importers/script/script_expression.hpp"
 #include "pgwhatif/options/dataset.hpp"
 
 namespace pgwhatif::importers {

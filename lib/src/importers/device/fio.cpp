@@ -1,4 +1,4 @@
-#include "importers/fio.hpp"
+#include "importers/device/fio.hpp"
 
 #include <fmt/core.h>
 

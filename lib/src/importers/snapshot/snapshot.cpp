@@ -1,4 +1,4 @@
-#include "importers/snapshot.hpp"
+#include "importers/snapshot/snapshot.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "core/time.hpp"
 #include "importers/importer.hpp"
 #include "importers/scan.hpp"
-#include "importers/settings.hpp"
+#include "importers/settings/settings.hpp"
 
 namespace pgwhatif::importers {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "importers/importer.hpp"
 #include "importers/scan.hpp"
-#include "importers/snapshot.hpp"
+#include "importers/snapshot/snapshot.hpp"
 #include "scenario/schema.hpp"
 #include "scenario/tables.hpp"
 

@@ -1,4 +1,4 @@
-#include "importers/settings.hpp"
+#include "importers/settings/settings.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 
 #include "core/units.hpp"
 #include "importers/scan.hpp"
-#include "importers/script_expression.hpp"
+#include "importers/script/script_expression.hpp"
 #include "scenario/postgres_settings.hpp"
 #include "scenario/schema.hpp"
 

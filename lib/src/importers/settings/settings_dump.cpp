@@ -5,7 +5,7 @@
 #include <map>
 
 #include "importers/scan.hpp"
-#include "importers/settings.hpp"
+#include "importers/settings/settings.hpp"
 
 namespace pgwhatif::importers {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "importers/scan.hpp"
-#include "importers/snapshot.hpp"
+#include "importers/snapshot/snapshot.hpp"
 
 namespace pgwhatif::importers {
 namespace {

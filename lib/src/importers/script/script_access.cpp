@@ -1,4 +1,4 @@
-#include "importers/script_access.hpp"
+#include "importers/script/script_access.hpp"
 
 #include <fmt/core.h>
 

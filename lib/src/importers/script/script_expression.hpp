@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "importers/json_node.hpp"
-#include "importers/script_value.hpp"
+#include "importers/script/script_value.hpp"
 
 namespace pgwhatif::importers {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "importers/snapshot.hpp"
+#include "importers/snapshot/snapshot.hpp"
 
 namespace pgwhatif::importers {
 

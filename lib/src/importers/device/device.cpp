@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "core/time.hpp"
-#include "importers/fio.hpp"
+#include "importers/device/fio.hpp"
 #include "importers/scan.hpp"
 #include "scenario/latency.hpp"
 #include "scenario/schema.hpp"

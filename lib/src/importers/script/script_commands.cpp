@@ -1,4 +1,4 @@
-#include "importers/script_commands.hpp"
+#include "importers/script/script_commands.hpp"
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>

@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 #include "importers/draft.hpp"
-#include "importers/snapshot.hpp"
+#include "importers/snapshot/snapshot.hpp"
 
 namespace pgwhatif::importers {
 namespace {

@@ -1,4 +1,4 @@
-#include "importers/script_expression.hpp"
+#include "importers/script/script_expression.hpp"
 
 #include <fmt/core.h>
 #include <pg_query.h>
