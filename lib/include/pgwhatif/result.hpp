@@ -42,6 +42,19 @@ struct PerTransaction {
   double full_page_images = 0;
   double buffer_reads = 0;  ///< Pages missing from shared buffers.
   double cpu_ms = 0;        ///< Of the whole host.
+  double buffer_hits = 0;
+  double temp_bytes = 0;  ///< Written to temporary files.
+};
+
+/// One of `workload.pools`. The members are as in Result.
+struct PoolResult {
+  std::string name{};
+  std::int64_t transactions = 0;
+  std::int64_t backlog_transactions = 0;
+  double tps = 0;
+  LatencySummary latency_ms{};
+  std::vector<TransactionResult> by_transaction{};
+  std::map<std::string, double> time_split_ms{};
 };
 
 struct CacheResult {
@@ -151,6 +164,15 @@ struct TableResult {
   double hot_update_ratio = 0;
 };
 
+/// A table's heap or one of its children, over all partitions.
+struct RelationResult {
+  std::string table{};
+  std::string kind{};  ///< "heap", "index", "toast" or "toast index".
+  std::string name{};  ///< Of an index.
+  double bytes = 0;
+  double buffer_reads = 0;  ///< By every process, over the whole run.
+};
+
 struct Symptom {
   /// "slow ingest", "read latency", "vacuum behind", "checkpoint stalls" or "replication lag".
   std::string name{};
@@ -195,6 +217,9 @@ struct Result {
   /// "latency_p99_ms", "read_iops", "write_iops", "read_bytes_per_s", "write_bytes_per_s",
   /// "wal_bytes_per_s", "cpu_busy_cores", "dirty_bytes", "dead_rows", "bloat_bytes" and more.
   std::map<std::string, std::vector<double>> timeline{};
+  std::int64_t rollbacks = 0;  ///< Those of `transactions` that ended in ROLLBACK.
+  std::vector<PoolResult> pools{};
+  std::vector<RelationResult> relations{};
 };
 
 /// The document that `pgwhatif run --json` prints.

@@ -49,6 +49,26 @@ void fields(Of<PerTransaction> auto& x, auto&& visit) {
   visit("full_page_images", x.full_page_images);
   visit("buffer_reads", x.buffer_reads);
   visit("cpu_ms", x.cpu_ms);
+  visit("buffer_hits", x.buffer_hits);
+  visit("temp_bytes", x.temp_bytes);
+}
+
+void fields(Of<PoolResult> auto& x, auto&& visit) {
+  visit("name", x.name);
+  visit("transactions", x.transactions);
+  visit("backlog_transactions", x.backlog_transactions);
+  visit("tps", x.tps);
+  visit("latency_ms", x.latency_ms);
+  visit("by_transaction", x.by_transaction);
+  visit("time_split_ms", x.time_split_ms);
+}
+
+void fields(Of<RelationResult> auto& x, auto&& visit) {
+  visit("table", x.table);
+  visit("kind", x.kind);
+  visit("name", x.name);
+  visit("bytes", x.bytes);
+  visit("buffer_reads", x.buffer_reads);
 }
 
 void fields(Of<CacheResult> auto& x, auto&& visit) {
@@ -225,6 +245,7 @@ void fields(Of<AnalyticsResult> auto& x, auto&& visit) {
 void fields(Of<Result> auto& x, auto&& visit) {
   visit("elapsed_s", x.elapsed_s);
   visit("transactions", x.transactions);
+  visit("rollbacks", x.rollbacks);
   visit("deadlocks", x.deadlocks);
   visit("backlog_transactions", x.backlog_transactions);
   visit("tps", x.tps);
@@ -232,6 +253,7 @@ void fields(Of<Result> auto& x, auto&& visit) {
   visit("latency_histogram", x.latency_histogram);
   visit("by_transaction", x.by_transaction);
   visit("time_split_ms", x.time_split_ms);
+  visit("pools", x.pools);
   visit("mean_backends_by_wait", x.mean_backends_by_wait);
   visit("cpu_busy_cores", x.cpu_busy_cores);
   visit("per_transaction", x.per_transaction);
@@ -239,6 +261,7 @@ void fields(Of<Result> auto& x, auto&& visit) {
   visit("wal", x.wal);
   visit("devices", x.devices);
   visit("tables", x.tables);
+  visit("relations", x.relations);
   visit("checkpoints", x.checkpoints);
   visit("p99_in_checkpoints_ms", x.p99_in_checkpoints_ms);
   visit("p99_outside_checkpoints_ms", x.p99_outside_checkpoints_ms);

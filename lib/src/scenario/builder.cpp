@@ -179,7 +179,9 @@ void Builder::enter(const std::string& key, bool replaced) {
   if (key.ends_with(".transactions")) {
     return replaced ? drop_transactions(table_of(key)) : read_pending_scripts();
   }
-  if (replaced) forget(key);
+  if (!replaced) return;
+  forget(key);
+  std::erase_if(pending_, [&](const auto& entry) { return is_within(entry.first, key); });
 }
 
 void Builder::unknown(const Fields& fields, const std::string& table_key, const Node& node) {
@@ -254,6 +256,10 @@ void Builder::forget(const std::string& key) {
 }
 
 std::vector<TransactionOptions>& Builder::transactions_of(const std::string& table_key) {
+  std::vector<PoolOptions>& pools = scenario_.workload.pools;
+  for (std::size_t number = 0; number < pools.size(); ++number) {
+    if (table_key == element_key("workload.pools", number)) return pools[number].transactions;
+  }
   return table_key == "workload" ? scenario_.workload.transactions
                                  : scenario_.start.warm_up.transactions;
 }

@@ -20,8 +20,7 @@ constexpr std::string_view unmodelled =
     "subtransaction_buffers summarize_wal track_commit_timestamp "
     "transaction_buffers transaction_timeout vacuum_defer_cleanup_age vacuum_failsafe_age "
     "vacuum_freeze_min_age vacuum_freeze_table_age vacuum_max_eager_freeze_failure_rate "
-    "vacuum_multixact_ vacuum_truncate wal_consistency_checking wal_keep_size wal_sync_method "
-    "work_mem";
+    "vacuum_multixact_ vacuum_truncate wal_consistency_checking wal_keep_size wal_sync_method";
 
 // Planner settings are here because a scenario states its access paths.
 constexpr std::string_view irrelevant =
@@ -32,7 +31,7 @@ constexpr std::string_view irrelevant =
     "data_directory_mode data_sync_retry datestyle db_user_namespace debug_ default_ dynamic_ "
     "effective_cache_size enable_ escape_string_warning event_ exit_on_error "
     "extension_control_path extension_destdir external_pid_file extra_float_digits file_ "
-    "force_parallel_mode from_collapse_limit geqo geqo_ gin_ gss_ hash_mem_multiplier hba_file "
+    "force_parallel_mode from_collapse_limit geqo geqo_ gin_ gss_ hba_file "
     "hot_standby huge_page_size huge_pages_status icu_validation_level ident_file idle_ ignore_ "
     "in_hot_standby integer_datetimes intervalstyle jit jit_ join_collapse_limit krb_ lc_ "
     "listen_addresses lo_compat_privileges local_preload_libraries log_ logging_collector "

@@ -45,13 +45,16 @@ std::string groups_of(const Scenario& scenario, const Fields& fields, const std:
     for (std::size_t index = 0; index < group->size(group->member); ++index) {
       const std::string key =
           child_key(table_key, list ? element_key(field.name, index) : field.name);
-      const Fields inner = group->open(group->member, index);
-      std::string values = values_of(inner, key);
+      Fields inner = group->open(group->member, index);
+      std::string values;
       if (key == "postgres") {
         for (const auto& [name, value] : scenario.postgres.unmodelled) {
+          // A program may list a setting there that has since become modelled.
+          std::erase_if(inner, [&name = name](const Field& each) { return each.name == name; });
           values += fmt::format("{} = {}\n", toml_string(name), toml_string(value));
         }
       }
+      values.insert(0, values_of(inner, key));
       if (list) {
         lines += fmt::format("\n[[{}]]\n{}", heading, values);
       } else if (!values.empty() || group->shape == Group::Shape::optional) {

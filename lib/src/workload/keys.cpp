@@ -45,6 +45,7 @@ std::int64_t Keys::draw_rank(Random& random, std::int64_t count) const {
   const double parameter = options_.parameter;
   double share = 0;
   switch (options_.distribution) {
+    case KeyDistribution::oldest:
     case KeyDistribution::uniform:
       return random.below(count);
     case KeyDistribution::zipfian:
@@ -102,6 +103,7 @@ double Keys::density(double rank_share) const {
     case KeyDistribution::hot_set:
       return rank_share < options_.hot_rows ? options_.hot_share / options_.hot_rows
                                             : (1 - options_.hot_share) / (1 - options_.hot_rows);
+    case KeyDistribution::oldest:
     case KeyDistribution::uniform:
       break;
   }

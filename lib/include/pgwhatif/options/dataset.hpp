@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pgwhatif/options/workload.hpp"
 #include "pgwhatif/units.hpp"
 
 namespace pgwhatif {
@@ -16,12 +17,33 @@ enum class IndexOrder : std::uint8_t {
   random,      ///< A UUID or a foreign key: neighbours in the index are far apart in the heap.
 };
 
+enum class IndexMethod : std::uint8_t { btree, gin, brin };
+
+/// A share of a relation's pages, and the share of its reads and of its writes that they get.
+struct HeatClass {
+  double pages = 1;
+  double reads = 0;
+  double writes = 0;
+  std::optional<double> start{};  ///< Where its extent begins, as a share. Empty: scattered.
+};
+
 struct IndexOptions {
   std::string name{};
-  std::string column{};  ///< The leading column, by which a script's statements find the index.
+  std::string column{};  ///< By which a script's statements find it. Several go between commas.
   Bytes key_width{8};
   int fillfactor = 90;
   IndexOrder order = IndexOrder::sequential;
+  IndexMethod method = IndexMethod::btree;
+  std::optional<double> correlation{};  ///< As in pg_stats, in place of `order`.
+  double rows_per_value = 1;            ///< Of the leading column, within one partition.
+  double value_span = 1;      ///< The share of a partition over which one value's rows lie.
+  bool deduplicated = false;  ///< Those rows have equal keys, which a B-tree stores once.
+  double keys_per_row = 1;    ///< GIN.
+  int pages_per_range = 128;  ///< BRIN.
+  double row_share = 1;       ///< A partial index holds this share of the rows: the newest.
+  std::optional<double> inserted_share{};  ///< Of new rows. Empty: `row_share`.
+  std::optional<double> updated_share{};   ///< Of updated rows. Empty: `row_share`.
+  std::vector<HeatClass> heat{};
 };
 
 /// A table's storage parameters, which override the server's settings.
@@ -33,6 +55,20 @@ struct TableAutovacuum {
   std::optional<int> vacuum_cost_limit{};
 };
 
+/// Values that are stored out of line.
+struct ToastOptions {
+  double share = 0;            ///< Of the rows.
+  Bytes width = kibibytes(4);  ///< Of such a row's values, after compression.
+};
+
+/// Each new row locks the row that it refers to.
+struct ForeignKeyOptions {
+  std::string table{};
+  std::string index{};   ///< Of that table. Empty: its first.
+  std::string column{};  ///< The referring column, by which a script's values choose the row.
+  KeyOptions keys{};
+};
+
 struct TableOptions {
   std::string name{};
   std::int64_t rows = 0;
@@ -41,6 +77,12 @@ struct TableOptions {
   double compression_ratio = 2;  ///< Of a heap page under lz4, for `wal_compression`.
   std::vector<IndexOptions> indexes{};
   TableAutovacuum autovacuum{};
+  Bytes row_width_deviation{};  ///< The standard deviation of rows of mixed widths.
+  bool unlogged = false;
+  double partitions = 1;  ///< By range, in order of insertion. A fraction is one still filling.
+  ToastOptions toast{};
+  std::vector<ForeignKeyOptions> foreign_keys{};
+  std::vector<HeatClass> heat{};  ///< Followed by every operation whose keys are uniform.
 };
 
 struct DatasetOptions {

@@ -45,6 +45,8 @@ struct CpuCosts {
 
   Duration network_message{10'000};  ///< Sending or receiving one message of replication.
   Duration replay_record{2'000};     ///< Each WAL record replayed.
+
+  Duration comparison{20};  ///< Of two rows in a sort.
 };
 
 /// Linux's `vm.dirty_*` settings. A size, when not zero, replaces its ratio.

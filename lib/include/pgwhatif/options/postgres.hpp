@@ -92,6 +92,10 @@ struct PostgresOptions {
 
   /// Settings that would matter and are not modelled, as given. Each becomes a warning.
   std::map<std::string, std::string> unmodelled{};
+
+  Bytes work_mem = mebibytes(4);
+  double hash_mem_multiplier = 2;
+  Bytes gin_pending_list_limit = mebibytes(4);
 };
 
 }  // namespace pgwhatif

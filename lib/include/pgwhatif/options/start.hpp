@@ -22,6 +22,8 @@ struct WarmUpOptions {
   std::int64_t total_transactions = 0;
   int clients = 8;
   Protocol protocol = Protocol::prepared;
+  Duration duration{};      ///< When not zero, it ends after this long at the latest.
+  bool checkpoint = false;  ///< A CHECKPOINT follows it.
 };
 
 enum class DeadRowCause : std::uint8_t { update, delete_ };
@@ -42,6 +44,7 @@ struct StartOptions {
   std::optional<Bytes> wal_size{};     ///< Segments ready for reuse. Empty: `max_wal_size`.
   DeadRowOptions dead_rows{};
   WarmUpOptions warm_up{};
+  std::optional<Duration> lead_in{};  ///< The workload runs this long before timing starts.
 };
 
 }  // namespace pgwhatif

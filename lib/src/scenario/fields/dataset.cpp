@@ -3,15 +3,72 @@
 namespace pgwhatif::schema {
 namespace {
 
+Fields heat_fields(HeatClass& heat) {
+  return {
+      {"pages", &heat.pages, "Its share of the pages.", {1e-12, 1}},
+      {"reads", &heat.reads, "Its share of the reads.", share},
+      {"writes", &heat.writes, "Its share of the writes.", share},
+      {"start", &heat.start, "Where its extent begins, as a share of the pages. `none`: scattered.",
+       share},
+  };
+}
+
+Field heat_field(std::vector<HeatClass>& heat) {
+  return {"heat",
+          list<heat_fields>(heat),
+          "The popularity of its pages. Reads and writes that no class gets are uniform.",
+          {0, 256}};
+}
+
+Fields toast_fields(ToastOptions& toast) {
+  return {
+      {"share", &toast.share, "The share of the rows that have such values.", share},
+      {"width", &toast.width, "Of one such row's values, after compression.", {1, gib}},
+  };
+}
+
+Fields foreign_key_fields(ForeignKeyOptions& key) {
+  return {
+      {"table", &key.table, "The table that it refers to."},
+      {"index", &key.index, "Of that table. Empty: its first."},
+      {"column", &key.column, "The referring column, by which a script's values choose the row."},
+      {"keys", table<key_fields>(key.keys), "The rows that new rows refer to."},
+  };
+}
+
 Fields index_fields(IndexOptions& index) {
   return {
       {"name", &index.name, "Unique within the table."},
       {"column", &index.column,
-       "The leading column, by which a script's statements find the index."},
+       "By which a script's statements find the index. Several go between commas."},
+      {"method", choice(index.method, "btree gin brin"), "As in CREATE INDEX ... USING."},
       {"key_width", &index.key_width, "Of the indexed columns.", {1, 2700}},
       {"fillfactor", &index.fillfactor, "How full a leaf is when built.", {10, 100}},
       {"order", choice(index.order, "sequential random"),
        "`sequential` for a serial key or timestamp, `random` for a UUID."},
+      {"correlation",
+       &index.correlation,
+       "Of the leading column, as in `pg_stats`, in place of `order`.",
+       {-1, 1}},
+      {"rows_per_value",
+       &index.rows_per_value,
+       "Rows that share a value of the leading column, within one partition.",
+       {1, 1e13}},
+      {"value_span",
+       &index.value_span,
+       "The share of a partition over which one value's rows lie, in a random order.",
+       {1e-12, 1}},
+      {"deduplicated", &index.deduplicated,
+       "Those rows have equal keys, which a B-tree stores once."},
+      {"keys_per_row", &index.keys_per_row, "GIN: the elements or words of a row.", {0.01, 1e5}},
+      {"pages_per_range", &index.pages_per_range, "BRIN: heap pages in one summary.", {1, 131'072}},
+      {"row_share", &index.row_share, "A partial index holds this share of the rows: the newest.",
+       share},
+      {"inserted_share", &index.inserted_share,
+       "The share of new rows that enter it. `none`: `row_share`.", share},
+      {"updated_share", &index.updated_share,
+       "The share of updated rows that are then in it. `none`: `row_share`.", share},
+      heat_field(index.heat),
   };
 }
 
@@ -41,8 +98,17 @@ Fields table_fields(TableOptions& options) {
       {"rows", &options.rows, "Live rows at the start.", any_count},
       {"row_width",
        &options.row_width,
-       "Column data, without the 24-byte header. TOAST is not modelled.",
+       "Column data, without the 24-byte header or what is in TOAST.",
        {1, 8136}},
+      {"row_width_deviation",
+       &options.row_width_deviation,
+       "The standard deviation, for rows of mixed widths.",
+       {0, 4000}},
+      {"unlogged", &options.unlogged, "Its changes write no WAL, and checkpoints pass it by."},
+      {"partitions",
+       &options.partitions,
+       "By range, in order of insertion. A fraction is a newest one that is still filling.",
+       {1, 1e5}},
       {"fillfactor", &options.fillfactor, "How full a page is when loaded.", {10, 100}},
       {"compression_ratio",
        &options.compression_ratio,
@@ -50,9 +116,15 @@ Fields table_fields(TableOptions& options) {
        {1, 100}},
       {"autovacuum", table<autovacuum_fields>(options.autovacuum),
        "The table's own storage parameters."},
+      {"toast", table<toast_fields>(options.toast), "Values that are stored out of line."},
+      {"foreign_keys",
+       list<foreign_key_fields>(options.foreign_keys),
+       "Each new row locks the rows that it refers to.",
+       {0, 100}},
+      heat_field(options.heat),
       {"indexes",
        list<index_fields>(options.indexes),
-       "B-trees. An operation uses the first unless it names another.",
+       "An operation uses the first unless it names another.",
        {0, 1000}},
   };
 }

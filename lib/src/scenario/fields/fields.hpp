@@ -15,6 +15,7 @@ Fields rate_limit_fields(RateLimits& limits);
 Fields postgres_fields(PostgresOptions& postgres);
 Fields dataset_fields(DatasetOptions& dataset);
 Fields workload_fields(WorkloadOptions& workload);
+Fields key_fields(KeyOptions& keys);
 Field transactions_field(std::vector<TransactionOptions>& transactions);
 Fields start_fields(StartOptions& start);
 Fields replication_fields(ReplicationOptions& replication);

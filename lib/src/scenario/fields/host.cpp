@@ -19,6 +19,7 @@ Fields cpu_fields(CpuCosts& cpu) {
       {"buffer_hit", &cpu.buffer_hit, "Finding and pinning a buffer.", up_to_a_second},
       {"row_read", &cpu.row_read, "Each row returned or scanned.", up_to_a_second},
       {"row_write", &cpu.row_write, "Each row inserted, updated or deleted.", up_to_a_second},
+      {"comparison", &cpu.comparison, "Of two rows in a sort.", up_to_a_second},
       {"index_insert", &cpu.index_insert, "Each new index entry.", up_to_a_second},
       {"page_read", &cpu.page_read, "Copying a page from the page cache, and its checksum.",
        up_to_a_second},
