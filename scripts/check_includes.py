@@ -8,16 +8,18 @@ from pathlib import Path
 # The areas of lib/src directly below each one. What is below those may be included too.
 BELOW: dict[str, list[str]] = {
     "core": [],
+    "access": ["core"],
+    "analytic": ["access"],
     "engine": ["core"],
     "hardware": ["engine"],
     "kernel": ["hardware"],
-    "postgres": ["kernel"],
+    "postgres": ["kernel", "access"],
     "workload": ["postgres"],
     "replication": ["postgres"],
-    "scenario": ["core", "importers"],
-    "importers": ["scenario", "results"],
+    "scenario": ["access"],
+    "importers": ["results", "analytic"],
     "results": ["scenario"],
-    "simulation": ["workload", "replication", "results"],
+    "simulation": ["workload", "replication", "results", "analytic"],
     "studies": ["simulation"],
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)

@@ -7,7 +7,6 @@
 #include "scenario/fields/fields.hpp"
 #include "scenario/postgres_settings.hpp"
 #include "scenario/resolve.hpp"
-#include "scenario/scripts.hpp"
 #include "scenario/value.hpp"
 #include "scenario/volumes.hpp"
 
@@ -40,7 +39,10 @@ std::string reference_text(const Reference& reference, const Node& node) {
 
 }  // namespace
 
-Builder::Builder(Scenario base) : scenario_(std::move(base)) { keep_edits(); }
+Builder::Builder(ScriptReader read_scripts, Scenario base)
+    : read_scripts_(read_scripts), scenario_(std::move(base)) {
+  keep_edits();
+}
 
 void Builder::keep_edits() {
   catalog_.reset();
@@ -219,7 +221,7 @@ void Builder::read_pending_scripts() {
     const auto clients = static_cast<int>(*get_number(scenario_, table_key + ".clients"));
     try {
       transactions_of(table_key) =
-          read_scripts(pending.scripts, pending.directory, scenario_.dataset, clients);
+          read_scripts_(pending.scripts, pending.directory, scenario_, clients);
     } catch (const InputError& error) {
       throw KeyError(key, error.what(), places_[key]);
     }

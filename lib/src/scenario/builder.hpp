@@ -9,13 +9,14 @@
 
 #include "pgwhatif/scenario.hpp"
 #include "scenario/catalog.hpp"
+#include "scenario/load.hpp"
 #include "scenario/tree.hpp"
 
 namespace pgwhatif::schema {
 
 class Builder : private Assigner {
  public:
-  explicit Builder(Scenario base = {});
+  explicit Builder(ScriptReader read_scripts, Scenario base = {});
 
   /// Paths in the layer start from `directory`.
   void add(Node layer, const std::filesystem::path& directory);
@@ -50,6 +51,7 @@ class Builder : private Assigner {
   std::vector<TransactionOptions>& transactions_of(const std::string& table_key);
   std::string place_of(const std::string& key) const;
 
+  ScriptReader read_scripts_;
   Scenario scenario_;
   /// Empty if the scenario's catalog file is not on this machine: its values then stand as they
   /// are.

@@ -1,10 +1,10 @@
-// Finds scenarios in files and among the built-in ones, and follows `extends`.
+#include "scenario/load.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "pgwhatif/scenario.hpp"
 #include "scenario/builder.hpp"
 #include "scenario/embedded.hpp"
 #include "scenario/listing.hpp"
@@ -104,30 +104,35 @@ Scenario finish(Builder& builder, const Overrides& overrides) {
 
 }  // namespace
 
-Scenario load(const std::string& file_or_name, const Overrides& overrides) {
-  Builder builder;
+Scenario schema::load_with(ScriptReader reader, const std::string& file_or_name,
+                           const Overrides& overrides) {
+  Builder builder(reader);
   add_source(builder, find_source(file_or_name, {}));
   return finish(builder, overrides);
 }
 
-Scenario from_toml(std::string_view text) {
+Scenario schema::from_toml_with(ScriptReader reader, std::string_view text) {
   if (std::ssize(text) > max_file_size.count) {
     throw InputError("the scenario is larger than the limit of 4 MiB");
   }
-  Builder builder;
+  Builder builder(reader);
   const bool complete = add_source(builder, {decode_text(text), "scenario", ""});
   return complete ? builder.finish_as_written() : builder.finish();
 }
 
-Scenario replace(const Scenario& scenario, const Overrides& overrides) {
-  Builder builder(scenario);
+Scenario schema::replace_with(ScriptReader reader, const Scenario& scenario,
+                              const Overrides& overrides) {
+  Builder builder(reader, scenario);
   return finish(builder, overrides);
 }
 
 std::vector<CatalogItem> list_catalog(const std::string& catalog_file) {
   std::vector<CatalogItem> items;
   for (const std::string& name : built_in_names()) {
-    items.push_back({"scenarios", name, load(name).description});
+    const Source source = find_source(name, {});
+    const std::optional<Node> description =
+        parse_toml(source.text, source.label).take("description");
+    items.push_back({"scenarios", name, description ? description->value() : ""});
   }
   std::ranges::move(catalog::Catalog(catalog_file).items(), std::back_inserter(items));
   return items;

@@ -1,4 +1,4 @@
-#include "scenario/scripts.hpp"
+#include "importers/script/scripts.hpp"
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -9,9 +9,9 @@ namespace pgwhatif {
 
 std::vector<TransactionOptions> read_scripts(std::string_view scripts,
                                              const std::filesystem::path& directory,
-                                             const DatasetOptions& dataset, int clients) {
-  const std::vector<TableOptions> tables = tables_of(dataset);
-  const std::int64_t scale = std::max<std::int64_t>(1, pgbench_scale_of(dataset));
+                                             const Scenario& scenario, int clients) {
+  const std::vector<TableOptions> tables = tables_of(scenario.dataset);
+  const std::int64_t scale = std::max<std::int64_t>(1, pgbench_scale_of(scenario.dataset));
   std::vector<TransactionOptions> transactions;
   for (const std::string_view script : split(scripts, ',')) {
     const std::size_t at = script.rfind('@');

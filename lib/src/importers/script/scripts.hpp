@@ -5,14 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "pgwhatif/options/dataset.hpp"
-#include "pgwhatif/options/workload.hpp"
+#include "pgwhatif/scenario.hpp"
 
 namespace pgwhatif {
 
 /// Each script is a file under `directory` or one of pgbench's own. Throws InputError.
 std::vector<TransactionOptions> read_scripts(std::string_view scripts,
                                              const std::filesystem::path& directory,
-                                             const DatasetOptions& dataset, int clients);
+                                             const Scenario& scenario, int clients);
 
 }  // namespace pgwhatif
