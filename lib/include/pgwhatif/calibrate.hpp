@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pgwhatif/notice.hpp"
 #include "pgwhatif/observations.hpp"
 #include "pgwhatif/scenario.hpp"
 #include "pgwhatif/study.hpp"
@@ -49,7 +50,8 @@ struct Calibration {
   std::vector<FittedParameter> parameters{};
   std::vector<Residual> residuals{};
   int simulations = 0;
-  std::vector<std::string> warnings{};
+  std::vector<std::string> warnings{};  ///< The texts of `notices`.
+  std::vector<Notice> notices{};
 };
 
 /// CPU speed, device latencies, and whichever limits, delays and hot sets were only estimated.

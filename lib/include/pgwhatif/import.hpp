@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "pgwhatif/notice.hpp"
 #include "pgwhatif/observations.hpp"
 #include "pgwhatif/scenario.hpp"
 
@@ -20,7 +21,8 @@ struct ImportOptions {
 struct Imported {
   std::string toml{};  ///< A commented scenario file.
   std::vector<ObservedRun> runs{};
-  std::vector<std::string> warnings{};
+  std::vector<std::string> warnings{};  ///< The texts of `notices`.
+  std::vector<Notice> notices{};
 };
 
 /// Recognises each file by its content, and merges them. Throws InputError.

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pgwhatif/notice.hpp"
 #include "pgwhatif/scenario.hpp"
 #include "pgwhatif/study.hpp"
 
@@ -49,14 +50,16 @@ struct Plan {
   std::vector<Assessment> missed{};       ///< Nearest first.
   std::int64_t candidates = 0;
   std::int64_t simulations = 0;
-  std::vector<std::string> warnings{};
+  std::vector<std::string> warnings{};  ///< The texts of `notices`.
+  std::vector<Notice> notices{};
 };
 
 struct MaxRate {
   double target_p99_ms = 0;
   double rate = 0;  ///< Zero if even a light load misses the target.
   Assessment at_rate{};
-  std::vector<std::string> warnings{};
+  std::vector<std::string> warnings{};  ///< The texts of `notices`.
+  std::vector<Notice> notices{};
 };
 
 /// Compound growth, as shares a month.
@@ -71,14 +74,16 @@ struct Forecast {
   std::optional<int> target_breaks_month{};  ///< Month 0 is now.
   std::optional<int> disk_full_month{};
   std::vector<Assessment> simulated{};  ///< In order of time.
-  std::vector<std::string> warnings{};
+  std::vector<std::string> warnings{};  ///< The texts of `notices`.
+  std::vector<Notice> notices{};
 };
 
 struct Advice {
   std::string summary{};
   Assessment baseline{};
-  std::vector<Assessment> changes{};  ///< Most helpful first.
-  std::vector<std::string> warnings{};
+  std::vector<Assessment> changes{};    ///< Most helpful first.
+  std::vector<std::string> warnings{};  ///< The texts of `notices`.
+  std::vector<Notice> notices{};
 };
 
 // All of these throw InputError and Cancelled.

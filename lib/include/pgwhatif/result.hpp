@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "pgwhatif/notice.hpp"
 #include "pgwhatif/replication_result.hpp"
 #include "pgwhatif/scenario.hpp"
 
@@ -212,7 +213,7 @@ struct Result {
   std::optional<AnalyticsResult> analytics{};
   Bottleneck bottleneck{};
   std::vector<Symptom> symptoms{};
-  std::vector<std::string> warnings{};
+  std::vector<std::string> warnings{};  ///< The texts of `notices`.
   /// Columns of equal length, a row a second: "time_s", "tps", "latency_mean_ms",
   /// "latency_p99_ms", "read_iops", "write_iops", "read_bytes_per_s", "write_bytes_per_s",
   /// "wal_bytes_per_s", "cpu_busy_cores", "dirty_bytes", "dead_rows", "bloat_bytes" and more.
@@ -220,6 +221,7 @@ struct Result {
   std::int64_t rollbacks = 0;  ///< Those of `transactions` that ended in ROLLBACK.
   std::vector<PoolResult> pools{};
   std::vector<RelationResult> relations{};
+  std::vector<Notice> notices{};
 };
 
 /// The document that `pgwhatif run --json` prints.

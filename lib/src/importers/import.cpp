@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "importers/importer.hpp"
 #include "importers/scan.hpp"
+#include "results/notices.hpp"
 
 namespace pgwhatif {
 namespace {
@@ -161,6 +162,7 @@ Imported import_files(const std::vector<std::string>& files, const ImportOptions
   import_kinds(kLogKinds, sources, findings);
 
   Imported imported{.runs = merge_runs(findings), .warnings = findings.warnings};
+  imported.notices = notices_like({.code = "import"}, imported.warnings);
   if (imported.runs.empty() && findings.draft.to_toml() == Draft().to_toml()) {
     throw InputError(fmt::format("nothing could be used. {}", join(findings.warnings, ". ")));
   }

@@ -177,6 +177,12 @@ void fields(Of<TableResult> auto& x, auto&& visit) {
   visit("hot_update_ratio", x.hot_update_ratio);
 }
 
+void fields(Of<Notice> auto& x, auto&& visit) {
+  visit("code", x.code);
+  visit("key", x.key);
+  visit("text", x.text);
+}
+
 void fields(Of<Symptom> auto& x, auto&& visit) {
   visit("name", x.name);
   visit("evidence", x.evidence);
@@ -276,6 +282,7 @@ void fields(Of<Result> auto& x, auto&& visit) {
   visit("bottleneck", x.bottleneck);
   visit("symptoms", x.symptoms);
   visit("warnings", x.warnings);
+  visit("notices", x.notices);
   visit("timeline", x.timeline);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/version.hpp"
 #include "results/json_codec.hpp"
+#include "results/notices.hpp"
 
 namespace pgwhatif {
 namespace {
@@ -47,6 +48,9 @@ Json to_tree(const Result& result) {
 Result from_tree(const Json& tree) {
   Result result;
   decode(tree, result);
+  // The first release stored only the texts.
+  if (!tree.contains("notices"))
+    result.notices = notices_like({.code = "unclassified"}, result.warnings);
   const auto scenario = tree.find("scenario");
   json_codec::expect(scenario != tree.end() && scenario->contains("toml"), "scenario", "its TOML");
   std::string toml;

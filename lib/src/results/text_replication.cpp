@@ -1,6 +1,7 @@
 // The report's sections on standbys, the archive, failover and ClickHouse.
 #include <fmt/core.h>
 
+#include "results/codes.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
 #include "results/text_table.hpp"
@@ -14,15 +15,15 @@ std::string spread_of(const LagSummary& seconds) {
 }
 
 std::string stages_of(const FailoverResult& failover, double downtime_s) {
-  return fmt::format("{}, of which {} {} and {} to {}", format_seconds(downtime_s),
-                     format_seconds(failover.detection_s),
-                     failover.promoted.empty() ? "for a new host" : "to notice",
-                     format_seconds(failover.replay_s),
-                     failover.recovery == "restore" ? "download and replay" : "replay");
+  return fmt::format(
+      "{}, of which {} {} and {} to {}", format_seconds(downtime_s),
+      format_seconds(failover.detection_s),
+      failover.promoted.empty() ? "for a new host" : "to notice", format_seconds(failover.replay_s),
+      failover.recovery == recovery_code::kRestore ? "download and replay" : "replay");
 }
 
 std::string loss_of(const FailoverResult& failover) {
-  if (failover.recovery == "none")
+  if (failover.recovery == recovery_code::kNone)
     return "the whole database: no standby, volume or archive is left";
   if (failover.commits_lost == 0) return "no acknowledged commit";
   return fmt::format("{} acknowledged commits, from the last {}",

@@ -143,13 +143,13 @@ void Builder::set_reference(const Leaf& leaf, const std::string& name) {
 
 void Builder::set_instance(const std::string& host_key, const std::string& name) {
   catalog::Instance instance = catalog_->instance(name);
-  const std::string old_source = get_text(scenario_, host_key + ".instance") + ": ";
+  const std::string old_name = get_text(scenario_, host_key + ".instance");
   for (const auto& [part, field] : leaves(host_fields(instance.options))) {
     // CPU costs and kernel settings belong to the software, and move with it.
     const std::string key = child_key(host_key, part);
-    const bool of_old_instance = part == "vcpus" || part == "memory" ||
-                                 is_within(part, "network_storage") ||
-                                 origin_for(scenario_.origins, key).source.starts_with(old_source);
+    const bool of_old_instance =
+        part == "vcpus" || part == "memory" || is_within(part, "network_storage") ||
+        catalog::is_from_entry(old_name, origin_for(scenario_.origins, key));
     if (of_old_instance) reset(key);
     if (!instance.origins.contains(part)) continue;
     store(find_field(scenario_fields(scenario_), key), text_of(field));

@@ -60,7 +60,19 @@ struct Field {
   Range range{};  ///< Of a value, or of the length of a list.
   /// Makes it a PostgreSQL quantity, whose bare numbers count this unit: "8kB" or "ms".
   std::string_view postgres_unit{};
+  bool shrinks = false;  ///< In a miniature, by the same factor as the data.
+  bool in_use = true;    ///< False where its neighbours' values leave it unread.
 };
+
+inline Field shrinking(Field field) {
+  field.shrinks = true;
+  return field;
+}
+
+inline Field used_if(bool in_use, Field field) {
+  field.in_use = in_use;
+  return field;
+}
 
 template <typename Enumeration>
 Choice choice(Enumeration& member, std::string_view names) {

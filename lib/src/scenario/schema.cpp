@@ -57,7 +57,8 @@ Parameter describe(const Leaf& leaf) {
                       .maximum = type_of(field) == Type::boolean ? 1 : field.range.maximum,
                       .optional = is_optional(field),
                       .default_value = text_of(field),
-                      .help = std::string(field.help)};
+                      .help = std::string(field.help),
+                      .shrinks = field.shrinks};
   if (const auto* choice = std::get_if<Choice>(&field.target)) {
     for (const auto name : split(choice->names, ' ')) described.choices.emplace_back(name);
   }
@@ -104,6 +105,10 @@ std::string get_text(const Scenario& scenario, std::string_view key) {
 
 std::optional<double> get_number(const Scenario& scenario, std::string_view key) {
   return number_of(find_field(fields_to_read(scenario), std::string(key)));
+}
+
+bool is_in_use(const Scenario& scenario, std::string_view key) {
+  return find_field(fields_to_read(scenario), std::string(key)).in_use;
 }
 
 void set_number(Scenario& scenario, std::string_view key, double number) {

@@ -33,6 +33,7 @@ struct Parameter {
   std::vector<std::string> choices{};
   std::string default_value{};
   std::string help{};
+  bool shrinks = false;  ///< In a miniature, by the same factor as the data.
 };
 
 /// In the order of a scenario file.
@@ -48,6 +49,9 @@ std::string get_text(const Scenario& scenario, std::string_view key);
 
 /// In the parameter's unit; a latency's median. Empty for text, a choice or "none".
 std::optional<double> get_number(const Scenario& scenario, std::string_view key);
+
+/// False where other values leave it unread, as uniform keys do `hot_rows`.
+bool is_in_use(const Scenario& scenario, std::string_view key);
 
 /// Rounds to what the parameter can hold and checks its range, but not its fit with other values
 /// or a vendor's rules. Percentiles of a latency move with the median. Leaves `origins` alone.

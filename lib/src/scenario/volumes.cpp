@@ -30,8 +30,7 @@ bool is_listed(const Volume& volume, const Catalog& catalog) {
 /// Whether the value is the profile's to decide.
 bool follows(const Scenario& scenario, const Volume& volume, std::string_view name) {
   const auto origin = scenario.origins.find(child_key(volume.key, name));
-  return origin == scenario.origins.end() ||
-         origin->second.source.starts_with(volume.device->profile + ": ");
+  return origin == scenario.origins.end() || is_from_entry(volume.device->profile, origin->second);
 }
 
 Device as_bought(const Scenario& scenario, const Volume& volume, const Catalog& catalog) {
@@ -180,6 +179,10 @@ Bytes size_of(const Volume& volume, const Catalog& catalog) {
 Origin from_entry(const std::string& entry, Origin origin) {
   origin.source = entry + ": " + (origin.source.empty() ? "the catalog" : origin.source);
   return origin;
+}
+
+bool is_from_entry(const std::string& entry, const Origin& origin) {
+  return origin.source.starts_with(entry + ": ");
 }
 
 void follow_profiles(Scenario& scenario, const Catalog& catalog) {

@@ -25,6 +25,7 @@ Bytes size_of(const Volume& volume, const Catalog& catalog);
 
 /// The origin of a value that an entry supplied. Its source starts with the entry's name.
 Origin from_entry(const std::string& entry, Origin origin);
+bool is_from_entry(const std::string& entry, const Origin& origin);
 
 /// Brings what the profiles supply up to date with the sizes and the instance.
 void follow_profiles(Scenario& scenario, const Catalog& catalog);

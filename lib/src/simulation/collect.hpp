@@ -1,7 +1,6 @@
 // From a finished run to its result, a file a part.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "core/histogram.hpp"
@@ -25,7 +24,7 @@ void collect_maintenance(Run& run, Result& result);
 /// How the timed work's time divides among the limits, in no order.
 std::vector<Limit> collect_limits(Run& run, const Result& result);
 /// What is not modelled, and why the run may not be the sustained answer.
-std::vector<std::string> collect_warnings(Run& run, const Result& result);
+void collect_warnings(Run& run, Result& result);
 /// Everything of [replication]. It comes last, since a failover carries the run on.
 void collect_replication(Run& run, Result& result);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "results/codes.hpp"
 #include "results/text_format.hpp"
 #include "simulation/collect.hpp"
 
@@ -45,7 +46,7 @@ void collect_checkpoints(Run& run, Result& result) {
 std::string what_held_back(const VacuumResult& vacuum) {
   const double device = vacuum.io_wait_s + vacuum.wal_wait_s;
   if (vacuum.cost_delay_s >= std::max(device, vacuum.cpu_s)) return "cost limit";
-  return device >= vacuum.cpu_s ? "device" : "CPU";
+  return device >= vacuum.cpu_s ? hardware_code::kDevice : hardware_code::kCpu;
 }
 
 /// Vacuum keeps up with a table if fewer rows die during a pass than it takes to start the next.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "results/codes.hpp"
+
 namespace pgwhatif::sim {
 namespace {
 
@@ -35,7 +37,7 @@ class Failover {
     } else if (topology_.archiver) {
       restore_from_archive(restore);
     } else {
-      count_loss("none", source_.history.first());
+      count_loss(recovery_code::kNone, source_.history.first());
     }
     advance(end_);
     run_.pacer().report(1);
@@ -79,7 +81,7 @@ class Failover {
     });
     while (!chosen.drained()) advance(now() + kPoll);
     result_.promoted = chosen.options().name;
-    count_loss("promotion", chosen.received());
+    count_loss(recovery_code::kPromotion, chosen.received());
     time_stages(detected, now());
     advance(now() + options_.promotion);
     chosen.host().wal().request_checkpoint();
@@ -97,7 +99,7 @@ class Failover {
     Checkpointer& checkpointer = host.checkpointer();
     checkpointer.request_immediate();
     while (checkpointer.history().empty() || checkpointer.active()) advance(now() + kPoll);
-    count_loss("crash recovery", last);
+    count_loss(recovery_code::kCrash, last);
     time_stages(booted, now());
     advance(now() + options_.promotion);
     serve_from(host);
@@ -105,7 +107,7 @@ class Failover {
 
   void restore_from_archive(Duration restore) {
     const Time booted = failed_at_ + options_.replacement;
-    count_loss("restore", topology_.archiver->archived());
+    count_loss(recovery_code::kRestore, topology_.archiver->archived());
     time_stages(booted, booted + restore);
     const Time open = booted + restore + options_.promotion;
     if (open >= end_) return;

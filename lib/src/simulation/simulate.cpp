@@ -18,7 +18,7 @@ Result simulate(const Scenario& scenario, const RunControl& control) {
   Result result{.scenario = scenario};
   sim::collect_load(run, result);
   sim::collect_maintenance(run, result);
-  result.warnings = sim::collect_warnings(run, result);
+  sim::collect_warnings(run, result);
   result.bottleneck = find_bottleneck(sim::collect_limits(run, result), scenario.measure);
   result.symptoms = find_symptoms(result, resolved.workload);
   if (run.topology) sim::collect_replication(run, result);

@@ -117,12 +117,18 @@ std::vector<double> rounded_spread(const Estimate& estimate, std::size_t skipped
 }
 
 void warn_of_fit(Calibration& calibration, bool converged) {
-  std::vector<std::string>& warnings = calibration.warnings;
-  if (!converged) warnings.emplace_back("The fit had not settled: calibrate its output again.");
+  if (!converged) {
+    add_notice(calibration, {.code = "fit_unsettled",
+                             .text = "The fit had not settled: calibrate its output again."});
+  }
   for (const FittedParameter& parameter : calibration.parameters) {
     if (!parameter.at_bound) continue;
-    warnings.push_back(parameter.key +
-                       " stopped at a bound, so it may stand in for something else that is wrong.");
+    add_notice(
+        calibration,
+        {.code = "fit_at_bound",
+         .key = parameter.key,
+         .text = parameter.key +
+                 " stopped at a bound, so it may stand in for something else that is wrong."});
   }
 }
 
@@ -144,7 +150,7 @@ void warn_of_misses(Calibration& calibration, const std::vector<std::string>& li
         " Check what limits the simulated runs: " + join({suspects.begin(), suspects.end()}, ", ") +
         ".";
   }
-  calibration.warnings.push_back(warning);
+  add_notice(calibration, {.code = "observations_missed", .text = warning});
 }
 
 }  // namespace
@@ -176,7 +182,7 @@ Calibration calibrate(const Scenario& scenario, const std::vector<ObservedRun>& 
   }
   calibration.residuals = residuals_of(simulated, before, fit);
   calibration.simulations = simulated.simulations();
-  calibration.warnings = simulated.warnings();
+  add_notices(calibration, simulated.notices());
   warn_of_fit(calibration, fit.converged);
   warn_of_misses(calibration, simulated.limit_keys(best_of(fit)));
   if (control.progress) control.progress(1);

@@ -27,14 +27,6 @@ bool has_origin(const Scenario& scenario, const std::string& key,
   return origin != scenario.origins.end() && std::ranges::count(kinds, origin->second.kind) > 0;
 }
 
-/// Every operation has a hot set's size, but only two distributions read it.
-bool is_unused_hot_set(const Scenario& scenario, const std::string& key) {
-  if (!key.ends_with(".hot_rows")) return false;
-  const std::string distribution =
-      schema::get_text(scenario, key.substr(0, key.rfind('.')) + ".distribution");
-  return distribution != "hot_set" && distribution != "recent";
-}
-
 /// The key itself or, for one with "[]", those of the list's elements that a factor would move.
 std::vector<std::string> keys_of(const Scenario& scenario, std::string_view name) {
   if (name.find("[]") == std::string_view::npos) return {std::string(name)};
@@ -43,7 +35,7 @@ std::vector<std::string> keys_of(const Scenario& scenario, std::string_view name
   std::vector<std::string> keys = schema::keys(scenario);
   std::erase_if(keys, [&](const std::string& key) {
     return key.find('[') == std::string::npos || schema::parameter(key).key != pattern ||
-           schema::get_number(scenario, key).value_or(0) <= 0 || is_unused_hot_set(scenario, key);
+           schema::get_number(scenario, key).value_or(0) <= 0 || !schema::is_in_use(scenario, key);
   });
   return keys;
 }

@@ -78,8 +78,9 @@ void CalibrationRuns::add_observation(Run& run, const Observation& observation) 
     throw InputError("the uncertainty of " + quote(metric) + " must be above zero");
   }
   if (value == 0 && !stated) {
-    warnings_.push_back(quote(metric) +
-                        " is left out, because a zero needs an uncertainty of its own");
+    notices_.push_back(
+        {.code = "observation_left_out",
+         .text = quote(metric) + " is left out, because a zero needs an uncertainty of its own"});
     return;
   }
   run.metrics.push_back(metric);
@@ -138,7 +139,7 @@ void CalibrationRuns::simulate_new(const std::vector<Trial>& trials) {
     if (!limits.empty()) places[index]->limit_key = limits.front().key;
   }
   // Other runs would repeat these with other figures in them.
-  if (first) std::ranges::copy(results.front().warnings, std::back_inserter(warnings_));
+  if (first) std::ranges::copy(results.front().notices, std::back_inserter(notices_));
 }
 
 std::vector<std::string> CalibrationRuns::limit_keys(const Trial& trial) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "pgwhatif/calibrate.hpp"
+#include "results/notices.hpp"
 #include "studies/calibration_parameters.hpp"
 
 namespace pgwhatif {
@@ -27,7 +28,7 @@ class CalibrationRuns {
 
   /// With the members that describe the observation filled in.
   [[nodiscard]] const std::vector<Residual>& observations() const { return observations_; }
-  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  [[nodiscard]] const Notices& notices() const { return notices_; }
   [[nodiscard]] int simulations() const { return static_cast<int>(simulated_.size()); }
 
  private:
@@ -52,7 +53,7 @@ class CalibrationRuns {
   StudyControl control_;
   std::vector<Run> runs_;
   std::vector<Residual> observations_;
-  std::vector<std::string> warnings_;
+  Notices notices_;
   std::map<std::string, Simulated> simulated_;  ///< By the scenario's TOML.
   std::size_t trials_done_ = 0;
   double share_done_ = 0;

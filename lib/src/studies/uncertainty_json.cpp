@@ -47,6 +47,7 @@ std::string to_json(const Calibration& calibration) {
   tree["residuals"] = encode(calibration.residuals);
   tree["simulations"] = calibration.simulations;
   tree["warnings"] = calibration.warnings;
+  tree["notices"] = encode(calibration.notices);
   tree["scenario"]["toml"] = to_toml(calibration.scenario);
   return dump(tree);
 }

@@ -119,6 +119,8 @@ Fields pool_fields(PoolOptions& pool) {
 }  // namespace
 
 Fields key_fields(KeyOptions& keys) {
+  const bool has_hot_rows =
+      keys.distribution == KeyDistribution::hot_set || keys.distribution == KeyDistribution::recent;
   return {
       {"distribution",
        choice(keys.distribution, "uniform zipfian exponential gaussian hot_set recent oldest"),
@@ -127,10 +129,10 @@ Fields key_fields(KeyOptions& keys) {
        &keys.parameter,
        "pgbench's, for zipfian, exponential and gaussian.",
        {1e-6, 1000}},
-      {"hot_rows",
-       &keys.hot_rows,
-       "`hot_set`: the first share of the rows. `recent`: the newest.",
-       {1e-12, 1}},
+      used_if(has_hot_rows, {"hot_rows",
+                             &keys.hot_rows,
+                             "`hot_set`: the first share of the rows. `recent`: the newest.",
+                             {1e-12, 1}}),
       {"hot_share", &keys.hot_share, "The share of draws that goes to those rows.", share},
       {"permuted", &keys.permuted,
        "Scatters popular keys over the table, as pgbench's `permute()`."},
@@ -162,8 +164,8 @@ Fields workload_fields(WorkloadOptions& workload) {
            &workload.total_transactions,
            "When not zero, the run ends after this many instead.",
            {0, 1e11}},
-          {"old_snapshot", &workload.old_snapshot,
-           "A session holds a snapshot for this long from the start.", up_to_a_month},
+          shrinking({"old_snapshot", &workload.old_snapshot,
+                     "A session holds a snapshot for this long from the start.", up_to_a_month}),
           {"pools",
            list<pool_fields>(workload.pools),
            "Further clients with mixes of their own, reported apart.",

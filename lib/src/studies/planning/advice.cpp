@@ -8,6 +8,7 @@
 #include "results/text_format.hpp"
 #include "scenario/schema.hpp"
 #include "scenario/tree.hpp"
+#include "scenario/volumes.hpp"
 #include "studies/planning/judge.hpp"
 
 namespace pgwhatif {
@@ -56,7 +57,7 @@ Overrides wal_volume(const Scenario& scenario) {
     const bool from_profile =
         key != data + ".profile" && !scenario.storage.data.profile.empty() &&
         (!scenario.origins.contains(key) ||
-         scenario.origins.at(key).source.starts_with(scenario.storage.data.profile));
+         catalog::is_from_entry(scenario.storage.data.profile, scenario.origins.at(key)));
     if (!schema::is_within(key, data) || key == data + ".size" || from_profile) continue;
     overrides.emplace_back("storage.wal" + key.substr(data.size()),
                            schema::get_text(scenario, key));
@@ -176,7 +177,7 @@ Advice advise(const Scenario& scenario, const StudyControl& control) {
   }
   advice.summary = summarise(changes, advice.changes);
   std::ranges::stable_sort(advice.changes, std::greater(), &Assessment::capacity_tps);
-  advice.warnings = judge.warnings();
+  add_notices(advice, judge.notices());
   return advice;
 }
 

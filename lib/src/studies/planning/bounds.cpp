@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/time.hpp"
+#include "results/codes.hpp"
 #include "scenario/latency.hpp"
 
 namespace pgwhatif::planning {
@@ -98,11 +99,12 @@ double flush_seconds(const DeviceOptions& device, double wal_bytes_per_second) {
 
 /// Amdahl's law: higher limits and a second volume shorten only the time spent queueing.
 double gain_without_queues(const Result& result) {
+  constexpr std::array kDelays{"storage.data.read_latency", "storage.data.write_latency",
+                               "storage.wal.read_latency", "storage.wal.write_latency",
+                               "workload.round_trip"};
   double service = 0;
   for (const Limit& limit : result.bottleneck.limits) {
-    if (limit.key.ends_with("latency") || limit.key.ends_with("round_trip")) {
-      service += limit.time_share;
-    }
+    if (std::ranges::count(kDelays, limit.key) > 0) service += limit.time_share;
   }
   return service > 0 ? 1 / service : INFINITY;
 }
@@ -221,8 +223,9 @@ void Bounds::add_miss(const Candidate& candidate, const Verdict& verdict) {
   if (verdict.cause == Cause::settings) miss.most_gain = 1;
   if (verdict.cause == Cause::downtime) {
     const std::string& recovery = verdict.at_rate->failover->recovery;
-    if (recovery == "crash recovery") miss.recovery_request = kibibytes(8);
-    if (recovery == "restore") miss.recovery_request = candidate.data->options.max_request_size;
+    if (recovery == recovery_code::kCrash) miss.recovery_request = kibibytes(8);
+    if (recovery == recovery_code::kRestore)
+      miss.recovery_request = candidate.data->options.max_request_size;
   }
   for (std::size_t kind = 0; kind < miss.capacity.size(); ++kind) {
     miss.utilisation[kind] /= miss.capacity[kind];

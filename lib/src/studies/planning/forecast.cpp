@@ -71,10 +71,12 @@ Forecast forecast(const Scenario& scenario, const Targets& targets, const Growth
   if (breaks < end) found.target_breaks_month = breaks;
   for (const auto& [month, assessment] : by_month) found.simulated.push_back(assessment);
 
-  found.warnings = judge.warnings();
+  add_notices(found, judge.notices());
   if (scenario.storage.data.size.count == 0) {
-    found.warnings.emplace_back(
-        "storage.data.size is not set, so the disk is taken never to fill.");
+    add_notice(found,
+               {.code = "no_disk_size",
+                .key = "storage.data.size",
+                .text = "storage.data.size is not set, so the disk is taken never to fill."});
   }
   return found;
 }

@@ -1,10 +1,12 @@
 #include "studies/planning/judge.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
 #include "core/time.hpp"
+#include "results/codes.hpp"
 #include "results/text_format.hpp"
 #include "scenario/volumes.hpp"
 #include "studies/runner.hpp"
@@ -69,7 +71,8 @@ void set_duration(Scenario& scenario, double seconds) {
 double recovery_point_seconds(const Result& result) {
   const FailoverResult& failover = *result.failover;
   double lost = failover.lost_s;
-  if (failover.recovery == "restore") lost = std::max(lost, result.archive->recovery_point_s.max);
+  if (failover.recovery == recovery_code::kRestore)
+    lost = std::max(lost, result.archive->recovery_point_s.max);
   for (const StandbyResult& standby : result.standbys) {
     if (standby.name == failover.promoted && standby.state == "async") {
       lost = std::max(lost, standby.flush_lag_ms.max / 1000);
@@ -95,9 +98,9 @@ double worst_crash_factor(const Result& result) {
 double recovery_time_seconds(const Result& result, int shrink_factor) {
   const FailoverResult& failover = *result.failover;
   double more = 0;
-  if (failover.recovery == "crash recovery") {
+  if (failover.recovery == recovery_code::kCrash) {
     more = (shrink_factor * worst_crash_factor(result) - 1) * failover.replay_s;
-  } else if (failover.recovery == "restore") {
+  } else if (failover.recovery == recovery_code::kRestore) {
     more = (shrink_factor - 1) * result.archive->restore_download_s;
   }
   return *failover.downtime_s + more;
@@ -140,7 +143,8 @@ void judge_at_rate(Verdict& verdict, const Targets& targets, int shrink_factor) 
   } else if (targets.vacuum_keeps_up && result.autovacuum && !result.autovacuum->keeps_up) {
     const std::string& cause = result.autovacuum->held_back_by;
     verdict.shortfall = kPlainMiss;
-    if (cause != "device" && cause != "CPU") verdict.cause = Cause::settings;
+    if (cause != hardware_code::kDevice && cause != hardware_code::kCpu)
+      verdict.cause = Cause::settings;
     assessment.note = "vacuum falls behind, held back by the " + cause;
   } else if (has_recovery(targets)) {
     judge_recovery(verdict, targets, shrink_factor);
@@ -159,6 +163,15 @@ Verdict judge_capacity(const Scenario& scenario, Result result, const Targets& t
   }
   verdict.saturated = std::move(result);
   return verdict;
+}
+
+/// How a run starts, how long it lasts and how it is loaded are the judge's choices, not its
+/// user's.
+bool concerns_the_set_up(const Notice& notice) {
+  using namespace notice_code;
+  constexpr std::array kCodes{kCacheFilling, kPartOfACycle,   kUnwrittenPages, kFreshTable,
+                              kBurstCredits, kArrivalBacklog, kScanBacklog};
+  return std::ranges::count(kCodes, notice.code) > 0;
 }
 
 }  // namespace
@@ -312,27 +325,29 @@ void Judge::force_vacuums(std::vector<Result>& results) {
   for (std::size_t index = 0; index < passes.size(); ++index) {
     untested[index]->autovacuum = passes[index].autovacuum;
     if (is_untested(passes[index])) {
-      warn("Too few transactions write to bring on a vacuum, so that target was not tested.");
+      warn({.code = "vacuum_untested",
+            .text =
+                "Too few transactions write to bring on a vacuum, so that target was not tested."});
     }
   }
 }
 
 void Judge::note_warnings(const Result& result) {
-  // Advice on how to set a run up is the judge's business, not its user's.
-  for (const std::string& warning : result.warnings) {
-    if (!warning.starts_with("Transient:") && !warning.starts_with("Overload:")) warn(warning);
+  for (const Notice& notice : result.notices) {
+    if (!concerns_the_set_up(notice)) warn(notice);
   }
   const double cycle =
       cycle_seconds(result.scenario.postgres, result.tps * result.per_transaction.wal_bytes);
   if (result.elapsed_s < kEnoughOfACycle * cycle) {
-    warn(
-        "Some runs ended within a checkpoint cycle, at the limit of 5 million transactions or 6 "
-        "hours, so they may overstate full-page writes.");
+    warn({.code = "runs_cut_short",
+          .key = "postgres.max_wal_size",
+          .text = "Some runs ended within a checkpoint cycle, at the limit of 5 million "
+                  "transactions or 6 hours, so they may overstate full-page writes."});
   }
 }
 
-void Judge::warn(const std::string& warning) {
-  if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
+void Judge::warn(const Notice& notice) {
+  if (std::ranges::count(notices_, notice) == 0) notices_.push_back(notice);
 }
 
 double Judge::share_done(double runs) const { return 1 - std::exp(-2 * runs / expected_runs_); }

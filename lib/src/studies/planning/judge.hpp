@@ -2,11 +2,11 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "pgwhatif/plan.hpp"
 #include "pgwhatif/result.hpp"
+#include "results/notices.hpp"
 
 namespace pgwhatif::planning {
 
@@ -70,7 +70,7 @@ class Judge {
                               const Hints& hints = {});
 
   /// What the runs so far have warned of, once each.
-  const std::vector<std::string>& warnings() const { return warnings_; }
+  const Notices& notices() const { return notices_; }
   int simulations() const { return simulations_; }
 
  private:
@@ -79,14 +79,14 @@ class Judge {
   std::vector<Result> run_long_enough(const std::vector<Scenario>& scenarios, double needed);
   void force_vacuums(std::vector<Result>& results);
   void note_warnings(const Result& result);
-  void warn(const std::string& warning);
+  void warn(const Notice& notice);
   double share_done(double runs) const;
 
   StudyControl control_;
   double expected_runs_;
   int simulations_ = 0;
   std::optional<double> wal_bytes_per_transaction_;  ///< In the last full run.
-  std::vector<std::string> warnings_;
+  Notices notices_;
 };
 
 }  // namespace pgwhatif::planning

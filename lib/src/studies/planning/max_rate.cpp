@@ -26,7 +26,7 @@ MaxRate max_rate(const Scenario& scenario, Duration p99, const StudyControl& con
       found.rate = result.scenario.workload.rate;
     }
   }
-  found.warnings = judge.warnings();
+  add_notices(found, judge.notices());
   return found;
 }
 

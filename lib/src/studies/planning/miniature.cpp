@@ -3,23 +3,44 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text.hpp"
 #include "scenario/resolve.hpp"
 #include "scenario/schema.hpp"
 #include "scenario/tables.hpp"
 
 namespace pgwhatif::planning {
+namespace {
+
+/// Zipf's head, a scan's length and a sort's size do not shrink in step with the table.
+bool keeps_its_size(const Operation& operation) {
+  return operation.keys.distribution == KeyDistribution::zipfian ||
+         operation.kind == OperationKind::sequential_scan ||
+         operation.kind == OperationKind::sort || operation.kind == OperationKind::hash;
+}
+
+bool can_shrink(const std::vector<TransactionOptions>& mix) {
+  return std::ranges::none_of(mix, [](const TransactionOptions& transaction) {
+    return std::ranges::any_of(transaction.operations, keeps_its_size);
+  });
+}
+
+/// A partition, or a class of heat, may be a few pages that cannot be divided.
+bool has_small_parts(const TableOptions& table) {
+  return table.partitions > 1 || !table.heat.empty() ||
+         std::ranges::any_of(table.indexes,
+                             [](const IndexOptions& index) { return !index.heat.empty(); }) ||
+         std::ranges::any_of(table.foreign_keys, [](const ForeignKeyOptions& key) {
+           return key.keys.distribution == KeyDistribution::zipfian;
+         });
+}
+
+}  // namespace
 
 int shrink_factor(const Scenario& scenario) {
   const Scenario resolved = resolve(scenario);
-  for (const TransactionOptions& transaction : resolved.workload.transactions) {
-    for (const Operation& operation : transaction.operations) {
-      // Zipf's head and a scan's length do not shrink in step with the table.
-      if (operation.keys.distribution == KeyDistribution::zipfian ||
-          operation.kind == OperationKind::sequential_scan) {
-        return 1;
-      }
-    }
+  if (!can_shrink(resolved.workload.transactions) ||
+      !std::ranges::all_of(resolved.workload.pools, can_shrink, &PoolOptions::transactions) ||
+      std::ranges::any_of(resolved.dataset.tables, has_small_parts)) {
+    return 1;
   }
   const PostgresOptions& postgres = scenario.postgres;
   const std::int64_t most =
@@ -39,16 +60,11 @@ Scenario miniature(const Scenario& scenario, int factor) {
   postgres.wal_buffers = postgres.wal_buffers.value_or(
       std::min(Bytes{postgres.shared_buffers.count / 32}, postgres.wal_segment_size));
   small.start.dead_rows.count = 0;
-  const std::vector<std::string_view> shrinking = split(
-      "memory dirty_bytes dirty_background_bytes dirty_expire dirty_writeback bucket_depth "
-      "shared_buffers wal_size checkpoint_timeout work_mem max_threshold prior_updates "
-      "old_snapshot naptime",
-      ' ');
   for (const std::string& key : schema::keys(small)) {
-    const auto matches = [&](std::string_view ending) { return key.ends_with(ending); };
-    if (std::ranges::none_of(shrinking, matches)) continue;
+    const schema::Parameter& parameter = schema::parameter(key);
+    if (!parameter.shrinks) continue;
     if (const std::optional<double> value = schema::get_number(small, key)) {
-      schema::set_number(small, key, std::max(*value / factor, schema::parameter(key).minimum));
+      schema::set_number(small, key, std::max(*value / factor, parameter.minimum));
     }
   }
   return small;

@@ -11,6 +11,7 @@
 
 #include "core/time.hpp"
 #include "results/text_format.hpp"
+#include "scenario/volumes.hpp"
 #include "studies/planning/bounds.hpp"
 #include "studies/planning/miniature.hpp"
 
@@ -53,7 +54,7 @@ std::string own_device_figure(const Scenario& scenario) {
   for (const auto& [key, origin] : scenario.origins) {
     const DeviceOptions& device =
         storage.wal && key.starts_with("storage.wal.") ? *storage.wal : storage.data;
-    if (key.starts_with("storage.") && !origin.source.starts_with(device.profile + ": ") &&
+    if (key.starts_with("storage.") && !catalog::is_from_entry(device.profile, origin) &&
         (origin.kind == OriginKind::measured || origin.kind == OriginKind::fitted)) {
       return key;
     }
@@ -283,8 +284,8 @@ class Planner {
   Plan report() {
     Plan plan{.targets = targets_,
               .candidates = std::ssize(market_.candidates()),
-              .simulations = judge_.simulations(),
-              .warnings = judge_.warnings()};
+              .simulations = judge_.simulations()};
+    add_notices(plan, judge_.notices());
     for (const Trial& trial : met_ | std::views::take(search_.count)) {
       plan.recommended.push_back(trial.assessment);
     }
@@ -295,21 +296,24 @@ class Planner {
     for (const Trial& trial : missed_) plan.missed.push_back(trial.assessment);
 
     if (!next_batch().empty()) {
-      plan.warnings.push_back(fmt::format(
-          "The search stopped after {} simulations, with candidates left from ${} a month; choose "
-          "fewer instances or devices.",
-          plan.simulations, format_count(open_.front()->monthly_cost())));
+      add_notice(plan, {.code = "search_stopped",
+                        .text = fmt::format(
+                            "The search stopped after {} simulations, with candidates left from "
+                            "${} a month; choose fewer instances or devices.",
+                            plan.simulations, format_count(open_.front()->monthly_cost()))});
     }
     if (const std::string key = own_device_figure(scenario_); !key.empty()) {
-      plan.warnings.push_back(fmt::format(
-          "Candidates have the catalog's figures, not the measured or fitted {}; to plan with "
-          "those, put them in a catalog of your own.",
-          key));
+      add_notice(plan, {.code = "own_device_ignored",
+                        .key = key,
+                        .text = fmt::format(
+                            "Candidates have the catalog's figures, not the measured or fitted {}; "
+                            "to plan with those, put them in a catalog of your own.",
+                            key)});
     }
     if (!met_.empty() && *plan.recommended.front().margin < kThinMargin) {
-      plan.warnings.emplace_back(
-          "The cheapest has a margin under 10%, which the model's error could take; ask for "
-          "headroom.");
+      add_notice(plan, {.code = "thin_margin",
+                        .text = "The cheapest has a margin under 10%, which the model's error "
+                                "could take; ask for headroom."});
     }
     return plan;
   }

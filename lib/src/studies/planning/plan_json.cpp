@@ -36,6 +36,7 @@ void fields(const Plan& x, auto&& visit) {
   visit("candidates", x.candidates);
   visit("simulations", x.simulations);
   visit("warnings", x.warnings);
+  visit("notices", x.notices);
 }
 
 void fields(const MaxRate& x, auto&& visit) {
@@ -43,6 +44,7 @@ void fields(const MaxRate& x, auto&& visit) {
   visit("rate", x.rate);
   visit("at_rate", x.at_rate);
   visit("warnings", x.warnings);
+  visit("notices", x.notices);
 }
 
 void fields(const Forecast& x, auto&& visit) {
@@ -51,6 +53,7 @@ void fields(const Forecast& x, auto&& visit) {
   visit("disk_full_month", x.disk_full_month);
   visit("simulated", x.simulated);
   visit("warnings", x.warnings);
+  visit("notices", x.notices);
 }
 
 void fields(const Advice& x, auto&& visit) {
@@ -58,6 +61,7 @@ void fields(const Advice& x, auto&& visit) {
   visit("baseline", x.baseline);
   visit("changes", x.changes);
   visit("warnings", x.warnings);
+  visit("notices", x.notices);
 }
 
 std::string to_json(const Plan& plan) { return dump(encode(plan)); }
