@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "analytic/mean_values.hpp"
 #include "core/histogram.hpp"
 #include "support/bench.hpp"
 
@@ -86,14 +87,7 @@ TEST(Queueing, AClosedNetworkFollowsMeanValueAnalysis) {
   constexpr int kCustomers = 6;
   const std::vector<double> demands_ms{1.0, 1.5};
   constexpr double kThinkMs = 5;
-  std::vector<double> queues(2);
-  double throughput = 0;
-  for (int customers = 1; customers <= kCustomers; ++customers) {
-    const double first = demands_ms[0] * (1 + queues[0]);
-    const double second = demands_ms[1] * (1 + queues[1]);
-    throughput = customers / (kThinkMs + first + second);
-    queues = {throughput * first, throughput * second};
-  }
+  const double throughput = analytic::mean_values(kCustomers, kThinkMs, demands_ms).throughput;
 
   LatencyDistribution exponential;
   for (const double percent : {1.0, 5.0, 15.0, 30.0, 50.0, 70.0, 85.0, 95.0, 99.0, 99.9}) {

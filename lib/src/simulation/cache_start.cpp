@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analytic/checkpoints.hpp"
 #include "simulation/steady_load.hpp"
 
 namespace pgwhatif::sim {
@@ -238,7 +239,8 @@ void settle_caches(Host& host, const Mix& mix, const WorkloadOptions& workload,
   const auto wal_pages = static_cast<double>(host.wal().segments().checkpoint_segments() *
                                              postgres.wal_segment_size.count) /
                          kPageSize;
-  const double cycle = std::min(rate * to_seconds(postgres.checkpoint_timeout), wal_pages / writes);
+  const double cycle =
+      analytic::checkpoint_cycle(rate * to_seconds(postgres.checkpoint_timeout), wal_pages, writes);
   BufferPool& pool = host.pool();
   for (std::int64_t index = 0; index < pool.used(); ++index) {
     pool[index].dirty = pool[index].dirty && pool[index].lsn > replay.stamp(cycle);

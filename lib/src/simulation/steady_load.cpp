@@ -1,29 +1,18 @@
 #include "simulation/steady_load.hpp"
 
 #include <algorithm>
-#include <limits>
+
+#include "analytic/throughput.hpp"
 
 namespace pgwhatif::sim {
 
 double estimate_rate(Host& host, const Mix& mix, const WorkloadOptions& workload, double reads,
                      double writes) {
-  double rate = std::numeric_limits<double>::infinity();
-  const auto bound = [&rate](double capacity, double demand) {
-    if (capacity > 0 && demand > 0) rate = std::min(rate, capacity / demand);
-  };
   Machine& machine = host.machine();
-  const DeviceOptions& data = machine.data_device().options();
   const double written = writes * (machine.has_wal_device() ? 1 : 2) * kPageSize;
-  const auto bound_shared = [&](const RateLimits& limits) {
-    bound(limits.iops, reads + writes);
-    bound(limits.throughput.bytes_per_second, reads * kPageSize + written);
-  };
-  bound_shared(data.limits);
-  if (data.network_attached) bound_shared(machine.options().network_storage);
-  bound(data.read_iops, reads);
-  bound(data.write_iops, writes);
-  bound(data.read_throughput.bytes_per_second, reads * kPageSize);
-  bound(data.write_throughput.bytes_per_second, written);
+  analytic::ThroughputBound bound;
+  bound.add_device(machine.data_device().options(), machine.options().network_storage,
+                   {reads, writes, reads * kPageSize, written});
 
   const CpuCosts& costs = machine.options().cpu;
   double cpu = to_seconds(costs.commit + scaled(costs.page_read + costs.device_request, reads) +
@@ -37,10 +26,10 @@ double estimate_rate(Host& host, const Mix& mix, const WorkloadOptions& workload
       waits += type.share * to_seconds(workload.round_trip);
     }
   }
-  bound(machine.cpu().cores(), cpu / costs.speed);
-  bound(workload.clients, cpu / costs.speed + waits);
-  bound(workload.rate, 1);
-  return rate;
+  bound.add_resource(machine.cpu().cores(), cpu / costs.speed);
+  bound.add_clients(workload.clients, cpu / costs.speed + waits);
+  bound.add_arrivals(workload.rate);
+  return bound.tps();
 }
 
 void spend_credits(Machine& machine, double rate, double reads, double writes) {

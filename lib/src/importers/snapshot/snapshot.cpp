@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analytic/checkpoints.hpp"
 #include "core/time.hpp"
 #include "importers/importer.hpp"
 #include "importers/scan.hpp"
@@ -170,10 +171,10 @@ class SnapshotImporter {
                cycling ? "the server has been through several checkpoints"
                        : R"(the server had just started; "steady" gives the long run)");
     // Full-page images come and go with the checkpoints, so only a whole cycle is typical.
-    const double wal_a_cycle =
-        setting("max_wal_size") * (1 << 20) / (1 + setting("checkpoint_completion_target"));
-    const double cycle_s = std::min(
-        timeout_s, wal_a_cycle * seconds_ / std::max(server_["wal"].rise("wal_bytes"), 1.0));
+    const double wal_a_cycle = analytic::wal_per_cycle(setting("max_wal_size") * (1 << 20),
+                                                       setting("checkpoint_completion_target"));
+    const double cycle_s = analytic::checkpoint_cycle(
+        timeout_s, wal_a_cycle, std::max(server_["wal"].rise("wal_bytes"), 1.0) / seconds_);
     part_of_a_cycle_ = cycling && seconds_ < cycle_s;
     if (part_of_a_cycle_)
       findings_.warn(source_,

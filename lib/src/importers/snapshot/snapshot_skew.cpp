@@ -1,10 +1,10 @@
-// Che's approximation: a cache holds the pages that were used within one common lifetime. A heap
-// and its index hold different numbers of rows a page, so their misses are two points on the
-// curve of the keys' popularity.
+// Fits the keys' popularity by Che's approximation. A heap and its index hold different numbers of
+// rows a page, so their misses are two points on that curve.
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "analytic/cache.hpp"
 #include "importers/draft.hpp"
 #include "importers/script/script_value.hpp"
 #include "importers/snapshot/snapshot.hpp"
@@ -23,39 +23,17 @@ struct Stream {
   double misses = 0;
 };
 
-struct Cached {
-  double pages = 0;
-  double misses = 0;
-};
-
 /// `lifetime` is in units of the time between the snapshots.
-Cached in_cache(const Stream& stream, const KeyOptions& keys, double lifetime) {
+analytic::Cached in_cache(const Stream& stream, const KeyOptions& keys, double lifetime) {
   const double pages = std::max(std::ceil(stream.pages), 1.0);
   const ScriptValue page = ScriptValue::random(1, pages, keys, 1);
   // Each repeated use lets a page outlast a further turn of the clock sweep.
   lifetime *= 1 + std::min(stream.repeated / std::max(stream.keyed, 1.0), 4.0) / 1.5;
-  Cached cached;
-  for (double first = 0; first < pages;) {
-    const double last = std::min(std::ceil(first * 1.1 + 1), pages);
-    const double uses = stream.keyed * (page.share_up_to(last) - page.share_up_to(first)) +
-                        stream.scattered * (last - first) / pages;
-    const double absent = std::exp(-uses * lifetime / (last - first));
-    cached.pages += (last - first) * (1 - absent);
-    cached.misses += uses * absent;
-    first = last;
-  }
-  return cached;
-}
-
-/// Where a rising function reaches `target`.
-double solve(double target, auto function) {
-  double low = 1e-6;
-  double high = 1e15;
-  while (high > 1.01 * low) {
-    const double middle = std::sqrt(low * high);
-    (function(middle) < target ? low : high) = middle;
-  }
-  return low;
+  const auto uses = [&](double first, double last) {
+    return stream.keyed * (page.share_up_to(last) - page.share_up_to(first)) +
+           stream.scattered * (last - first) / pages;
+  };
+  return analytic::cached_by_rank(pages, uses, lifetime);
 }
 
 struct TableStreams {
@@ -241,7 +219,7 @@ void fit_skew(std::vector<Statement>& statements, std::vector<ObservedTable>& ta
               double buffer_pages) {
   std::vector<TableStreams> all(tables.size());
   const auto find_lifetime = [&] {
-    return solve(buffer_pages, [&](double lifetime) {
+    return analytic::lifetime_for(buffer_pages, [&](double lifetime) {
       double pages = 0;
       for (const TableStreams& streams : all) {
         pages += streams.new_pages * lifetime;
@@ -277,7 +255,7 @@ void fit_skew(std::vector<Statement>& statements, std::vector<ObservedTable>& ta
 }
 
 double draws_to_cover(const KeyOptions& keys, double pages, double probability) {
-  return solve(probability, [&](double draws) {
+  return analytic::lifetime_for(probability, [&](double draws) {
     return 1 - in_cache({.pages = pages, .keyed = 1}, keys, draws).misses;
   });
 }

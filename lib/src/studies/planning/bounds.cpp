@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analytic/throughput.hpp"
 #include "core/time.hpp"
 #include "results/codes.hpp"
 #include "scenario/latency.hpp"
@@ -243,14 +244,14 @@ double Bounds::ceiling(const Candidate& candidate) const {
   const auto probe =
       std::ranges::lower_bound(probes_, candidate.host->options.memory, {}, &Probe::memory);
   if (probe == probes_.end()) return INFINITY;
-  // Little's law for the clients, and the utilisation law for each resource.
-  double tps = probe->clients / least_latency(*probe, candidate);
+  analytic::ThroughputBound bound;
+  bound.add_clients(probe->clients, least_latency(*probe, candidate));
   const Resources supply = capacity(candidate);
   const Resources demand = usage(probe->per_transaction, candidate);
   for (std::size_t kind = 0; kind < supply.size(); ++kind) {
-    if (demand[kind] > 0) tps = std::min(tps, supply[kind] / demand[kind]);
+    bound.add_resource(supply[kind], demand[kind]);
   }
-  return tps * kProbeSlack;
+  return bound.tps() * kProbeSlack;
 }
 
 bool Bounds::follows_from(const Miss& miss, const Candidate& candidate) {

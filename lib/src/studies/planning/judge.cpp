@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "analytic/checkpoints.hpp"
 #include "core/time.hpp"
 #include "results/codes.hpp"
 #include "results/text_format.hpp"
@@ -31,9 +32,10 @@ constexpr std::int64_t kLeastFreezeAge = 100'000;
 /// Between two checkpoints, whether time or WAL brings them on. Without WAL they do not matter.
 double cycle_seconds(const PostgresOptions& postgres, double wal_bytes_per_second) {
   if (wal_bytes_per_second < 1) return 0.001;
-  const double wal_in_cycle = static_cast<double>(postgres.max_wal_size.count) /
-                              (1 + postgres.checkpoint_completion_target);
-  return std::min(wal_in_cycle / wal_bytes_per_second, to_seconds(postgres.checkpoint_timeout));
+  const double wal_in_cycle = analytic::wal_per_cycle(
+      static_cast<double>(postgres.max_wal_size.count), postgres.checkpoint_completion_target);
+  return analytic::checkpoint_cycle(to_seconds(postgres.checkpoint_timeout), wal_in_cycle,
+                                    wal_bytes_per_second);
 }
 
 /// Whole cycles, as far as the limits on a run allow.

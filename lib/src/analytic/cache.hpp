@@ -1,0 +1,40 @@
+// Che's approximation: a cache holds the pages that were used within one common lifetime.
+// Uses and lifetimes may be in any one unit of time.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+namespace pgwhatif::analytic {
+
+struct Cached {
+  double pages = 0;
+  double misses = 0;  ///< In a unit of time.
+};
+
+/// Of `pages` that share `uses` evenly.
+inline Cached cached(double pages, double uses, double lifetime) {
+  const double absent = std::exp(-uses * lifetime / pages);
+  return {pages * (1 - absent), uses * absent};
+}
+
+/// Of pages in order of popularity, where those from `first` to `last` get `uses(first, last)`.
+/// The steps grow by a tenth, so a steep head is resolved and a terabyte takes 170 of them.
+Cached cached_by_rank(double pages, const auto& uses, double lifetime) {
+  Cached sum;
+  for (double first = 0; first < pages;) {
+    const double last = std::min(std::ceil(first * 1.1 + 1), pages);
+    const Cached part = cached(last - first, uses(first, last), lifetime);
+    sum.pages += part.pages;
+    sum.misses += part.misses;
+    first = last;
+  }
+  return sum;
+}
+
+/// The lifetime at which a figure that rises with it, such as the pages cached, reaches `target`.
+/// It is up to 1% short, and from 1e-6 to 1e15: the longest if the target is never reached.
+double lifetime_for(double target, const std::function<double(double lifetime)>& figure);
+
+}  // namespace pgwhatif::analytic
