@@ -18,12 +18,15 @@ namespace pgwhatif {
 namespace {
 
 constexpr std::chrono::milliseconds kProgressInterval{50};
+/// Progress is counted in whole steps. A sum of shares would round another way once a run had left
+/// it, and so could fall.
+constexpr std::int64_t kStepsInARun = 1 << 20;
 
 struct Run {
   std::size_t index = 0;
   Scenario scenario{};
   Bytes memory{};
-  std::atomic<double> progress{0};
+  std::atomic<std::int64_t> steps{0};
   Outcome outcome{};
   bool finished = false;
 };
@@ -66,19 +69,19 @@ class RunPool {
     return taken;
   }
 
-  /// In runs: two that are half done make one.
-  double partial_progress() const {
-    double sum = 0;
-    for (const Run& run : runs_) sum += run.progress;
+  std::int64_t steps_in_flight() const {
+    std::int64_t sum = 0;
+    for (const Run& run : runs_) sum += run.steps;
     return sum;
   }
 
  private:
   void execute(Run& run) {
+    const auto report = [&run](double share) {
+      run.steps = static_cast<std::int64_t>(share * kStepsInARun);
+    };
     try {
-      run.outcome.result = simulate(
-          run.scenario,
-          {.progress = [&run](double share) { run.progress = share; }, .stop = stop_.get_token()});
+      run.outcome.result = simulate(run.scenario, {.progress = report, .stop = stop_.get_token()});
     } catch (...) {
       run.outcome.error = std::current_exception();
     }
@@ -140,7 +143,8 @@ void simulate_each(std::size_t count, const std::function<Scenario(std::size_t)>
       handle(finished->first, std::move(finished->second));
     }
     if (control.progress) {
-      control.progress((static_cast<double>(done) + pool.partial_progress()) / count);
+      const auto steps = static_cast<double>(done * kStepsInARun + pool.steps_in_flight());
+      control.progress(steps / static_cast<double>(count * kStepsInARun));
     }
   }
 }
