@@ -9,7 +9,7 @@ file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 pybind11_add_module(pgwhatif_python NO_EXTRAS ${sources})
 set_target_properties(pgwhatif_python PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(pgwhatif_python PRIVATE ${PGWHATIF_LIGHT_OPTIMISATION})
-target_link_libraries(pgwhatif_python PRIVATE pgwhatif pgwhatif_internals)
+target_link_libraries(pgwhatif_python PRIVATE pgwhatif)
 target_link_options(pgwhatif_python PRIVATE LINKER:--exclude-libs,ALL)
 
 # With links to the Python sources beside the module, the build's python/ holds the whole package.

@@ -8,9 +8,9 @@
 #include "cli/interrupt.hpp"
 #include "cli/output.hpp"
 #include "cli/verbs.hpp"
-#include "core/text.hpp"
-#include "core/version.hpp"
-#include "results/text_table.hpp"
+#include "pgwhatif/frontend/layout.hpp"
+#include "pgwhatif/frontend/text.hpp"
+#include "pgwhatif/frontend/version.hpp"
 
 namespace pgwhatif::cli {
 namespace {

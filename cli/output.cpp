@@ -8,7 +8,7 @@
 #include <system_error>
 
 #include "pgwhatif/errors.hpp"
-#include "results/text_format.hpp"
+#include "pgwhatif/frontend/layout.hpp"
 
 namespace pgwhatif::cli {
 

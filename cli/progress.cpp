@@ -6,9 +6,8 @@
 #include <utility>
 
 #include "cli/output.hpp"
-#include "core/units.hpp"
-#include "results/text_chart.hpp"
-#include "results/text_format.hpp"
+#include "pgwhatif/frontend/layout.hpp"
+#include "pgwhatif/frontend/text.hpp"
 
 namespace pgwhatif::cli {
 namespace {

@@ -5,10 +5,8 @@
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "results/text_format.hpp"
-#include "results/text_table.hpp"
+#include "pgwhatif/frontend/layout.hpp"
+#include "pgwhatif/frontend/text.hpp"
 
 namespace pgwhatif::cli {
 namespace {

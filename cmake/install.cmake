@@ -11,7 +11,8 @@ endforeach()
 
 install(TARGETS pgwhatif EXPORT pgwhatif INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS pgwhatif_cli)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/lib/include/ TYPE INCLUDE)
+# frontend/ serves only the command and the bindings, and promises nothing.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/lib/include/ TYPE INCLUDE PATTERN frontend EXCLUDE)
 install(EXPORT pgwhatif NAMESPACE pgwhatif:: FILE pgwhatif-targets.cmake
         DESTINATION ${package_directory})
 

@@ -38,7 +38,7 @@ add_library(pgwhatif::pgwhatif ALIAS pgwhatif)
 target_compile_features(pgwhatif PUBLIC cxx_std_20)
 target_include_directories(pgwhatif PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
-# What the library's own sources, the command, the bindings and the tests compile against.
+# What the library's own sources and the tests compile against.
 add_library(pgwhatif_internals INTERFACE)
 target_include_directories(pgwhatif_internals INTERFACE src)
 target_link_libraries(

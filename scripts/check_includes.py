@@ -1,4 +1,4 @@
-"""Fails if an include in lib/ points the wrong way. docs/architecture.md explains the layers."""
+"""Fails if an include points the wrong way. docs/architecture.md explains the layers."""
 
 import re
 import sys
@@ -22,6 +22,8 @@ BELOW: dict[str, list[str]] = {
     "simulation": ["workload", "replication", "results", "analytic"],
     "studies": ["simulation"],
 }
+# The headers that the command and the bindings have beside the installed ones.
+FRONT_END = "pgwhatif/frontend/"
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 
 
@@ -32,21 +34,42 @@ def reachable(area: str) -> set[str]:
     return set(found)
 
 
-def faults(library: Path) -> Iterator[str]:
-    for path in sorted(library.rglob("*.[ch]pp")):
-        tree, area = path.relative_to(library).parts[:2]
-        if tree == "src" and area not in BELOW:
-            yield f"{path}: {area} has no place in the layers"
-            continue
+def includes(folder: Path) -> Iterator[tuple[Path, str]]:
+    for path in sorted(folder.rglob("*.[ch]pp")):
         for header in INCLUDE.findall(path.read_text("utf-8")):
-            target = header.split("/")[0]
-            if tree == "include":
-                if target != "pgwhatif" and "." in header:
-                    yield f"{path}: a public header may not include {header}"
-            elif target == ".." or (target in BELOW and target not in reachable(area)):
-                yield f"{path}: {area} may not include {header}"
+            yield path, header
+
+
+def faults_in_sources(sources: Path) -> Iterator[str]:
+    for path, header in includes(sources):
+        area, target = path.relative_to(sources).parts[0], header.split("/")[0]
+        if area not in BELOW:
+            yield f"{path}: {area} has no place in the layers"
+        elif target == ".." or (target in BELOW and target not in reachable(area)):
+            yield f"{path}: {area} may not include {header}"
+
+
+def faults_in_headers(headers: Path) -> Iterator[str]:
+    for path, header in includes(headers):
+        if "." in header and (not header.startswith("pgwhatif/") or ".." in header):
+            yield f"{path}: a public header may not include {header}"
+        elif header.startswith(FRONT_END) and not path.is_relative_to(headers / FRONT_END):
+            yield f"{path}: {header} is not installed"
+
+
+def faults_in_front_end(folder: Path) -> Iterator[str]:
+    for path, header in includes(folder):
+        if ".." in header or header.split("/")[0] in {"lib", *BELOW}:
+            yield f"{path}: {header} is not a public header"
+
+
+def faults(root: Path) -> Iterator[str]:
+    yield from faults_in_sources(root / "lib/src")
+    yield from faults_in_headers(root / "lib/include")
+    yield from faults_in_front_end(root / "cli")
+    yield from faults_in_front_end(root / "bindings")
 
 
 if __name__ == "__main__":
-    root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1] / "lib"
+    root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1]
     sys.exit("\n".join(faults(root)) or None)

@@ -62,6 +62,11 @@ class Calibration:
         """Reasons to doubt the fit."""
         return list(self._tree["warnings"])
 
+    @property
+    def notices(self) -> list[dict[str, str]]:
+        """The `code`, `key` and `text` of each warning."""
+        return [dict(notice) for notice in self._tree["notices"]]
+
     def __repr__(self) -> str:
         return self._report + "".join(f"\nwarning: {warning}" for warning in self.warnings)
 

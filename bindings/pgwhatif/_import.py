@@ -22,13 +22,21 @@ class Imported:
 
     `scenario` and `observations` are the first two arguments of `calibrate`. `toml` is the scenario
     as a commented file, and `warnings` lists what was guessed, left out or not modelled.
+    `notices` has the `code`, `key` and `text` of each.
     """
 
-    def __init__(self, toml: str, observations_toml: str, warnings: list[str]) -> None:
+    def __init__(
+        self,
+        toml: str,
+        observations_toml: str,
+        warnings: list[str],
+        notices: Iterable[dict[str, str]] = (),
+    ) -> None:
         self.toml = toml
         self.scenario = Scenario.from_toml(toml)
         self.observations: list[dict[str, Any]] = tomllib.loads(observations_toml)["runs"]
         self.warnings = warnings
+        self.notices = list(notices)
         self._observations_toml = observations_toml
 
     def save(self, scenario: StrPath, observations: StrPath | None = None) -> None:

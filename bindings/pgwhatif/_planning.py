@@ -39,6 +39,11 @@ class _Answer:
         """Reasons to doubt the answer."""
         return list(self._tree["warnings"])
 
+    @property
+    def notices(self) -> list[dict[str, str]]:
+        """The `code`, `key` and `text` of each warning."""
+        return [dict(notice) for notice in self._tree["notices"]]
+
     def __repr__(self) -> str:
         return self._report + "".join(f"\nwarning: {warning}" for warning in self.warnings)
 

@@ -71,6 +71,10 @@ def _strings(values: list[str]) -> list[str]:
     return list(values)
 
 
+def _notices(rows: list[dict[str, str]]) -> list[dict[str, str]]:
+    return copy.deepcopy(rows)
+
+
 class Result:
     """The outcome of `simulate`. Attributes have the names of the command's JSON keys."""
 
@@ -112,6 +116,7 @@ class Result:
     bottleneck = _member("bottleneck", "The binding limit and the next one.", _record)
     symptoms = _member("symptoms", "The evidence for each symptom shown, by name.", _symptoms)
     warnings = _member("warnings", "What matters and is not modelled.", _strings)
+    notices = _member("notices", "The `code`, `key` and `text` of each warning.", _notices)
 
     def __init__(self, native: _core.Result) -> None:
         self._native = native

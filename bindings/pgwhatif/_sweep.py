@@ -65,7 +65,7 @@ def sweep(
     frame = _frame(study, [change for change in changes for _ in range(replications)])
     errors = frame["error"][frame["error"] != ""]
     if output is not None:
-        study.save(base, os.fsencode(output))
+        study.save(os.fsencode(output))
         if not journal and errors.empty:
             Path(log).unlink(missing_ok=True)
     if not errors.empty:

@@ -2,10 +2,10 @@
 
 #include <system_error>
 
-#include "core/text.hpp"
-#include "core/version.hpp"
 #include "pgwhatif/errors.hpp"
-#include "results/text_format.hpp"
+#include "pgwhatif/frontend/layout.hpp"
+#include "pgwhatif/frontend/text.hpp"
+#include "pgwhatif/frontend/version.hpp"
 
 namespace pgwhatif::python {
 namespace {

@@ -1,7 +1,7 @@
 #include <pybind11/stl.h>
 
-#include "core/units.hpp"
 #include "interruptible.hpp"
+#include "pgwhatif/frontend/text.hpp"
 #include "pgwhatif/plan.hpp"
 
 namespace pgwhatif::python {

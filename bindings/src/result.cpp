@@ -1,10 +1,8 @@
 #include "pgwhatif/result.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "module.hpp"
+#include "pgwhatif/frontend/runs.hpp"
 #include "pgwhatif/hdf5.hpp"
-#include "results/json.hpp"
 
 namespace pgwhatif::python {
 
@@ -16,8 +14,7 @@ void bind_result(py::module_& module) {
       .def("to_text", [](const Result& result) { return to_text(result); })
       .def("save", &save_result, WithoutGil());
   module.def("load_result", &load_result, WithoutGil());
-  module.def("result_from_json",
-             [](const std::string& text) { return from_tree(Json::parse(text)); });
+  module.def("result_from_json", &result_from_json);
 }
 
 }  // namespace pgwhatif::python

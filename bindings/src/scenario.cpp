@@ -3,9 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "module.hpp"
-#include "scenario/listing.hpp"
-#include "scenario/schema.hpp"
-#include "scenario/volumes.hpp"
+#include "pgwhatif/frontend/scenarios.hpp"
 
 namespace pgwhatif::python {
 namespace {
@@ -51,7 +49,7 @@ void bind_scenario(py::module_& module) {
   py::class_<Scenario>(module, "Scenario")
       .def_readonly("name", &Scenario::name)
       .def_readonly("description", &Scenario::description)
-      .def("monthly_cost", py::overload_cast<const Scenario&>(&catalog::monthly_cost))
+      .def("monthly_cost", &catalog::monthly_cost)
       .def("keys", &schema::keys)
       .def("value", &value_of)
       .def("number", &schema::get_number)

@@ -1,7 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "interruptible.hpp"
-#include "studies/runner.hpp"
+#include "pgwhatif/frontend/runs.hpp"
 
 namespace pgwhatif::python {
 

@@ -1,12 +1,9 @@
-#include "studies/sweep.hpp"
+#include "pgwhatif/frontend/sweep.hpp"
 
 #include <pybind11/stl.h>
 
-#include <nlohmann/json.hpp>
-
-#include "core/units.hpp"
 #include "interruptible.hpp"
-#include "results/table_file.hpp"
+#include "pgwhatif/frontend/text.hpp"
 
 namespace pgwhatif::python {
 
@@ -14,9 +11,8 @@ void bind_sweep(py::module_& module) {
   module.attr("most_sweep_runs") = kMostSweepRuns;
   module.def("check_table_path", &check_table_path);
   module.def("simulate_to_line", [](const Scenario& scenario, const py::function& progress) {
-    return run_interruptibly(progress, [&](const RunControl& run) {
-      return to_line(summary_of(simulate(scenario, run)));
-    });
+    return run_interruptibly(
+        progress, [&](const RunControl& run) { return summary_line(simulate(scenario, run)); });
   });
 
   py::class_<Sweep>(module, "Sweep")
@@ -33,14 +29,10 @@ void bind_sweep(py::module_& module) {
                  progress, [&](const RunControl& run) { return sweep.prepare(run.stop); });
            })
       .def("scenario", &Sweep::scenario)
-      .def("record", [](Sweep& sweep, std::size_t run,
-                        const std::string& line) { sweep.record(run, summary_from_line(line)); })
-      .def("record_failure", [](Sweep& sweep, std::size_t run,
-                                const std::string& error) { sweep.record(run, {.error = error}); })
-      .def("columns_json", [](const Sweep& sweep) { return dump(sweep.table().columns()); })
-      .def("save", [](const Sweep& sweep, const Scenario& base, const std::string& path) {
-        save_table(sweep.table().columns(), base, path);
-      });
+      .def("record", &Sweep::record)
+      .def("record_failure", &Sweep::record_failure)
+      .def("columns_json", [](const Sweep& sweep) { return sweep.to_json(false); })
+      .def("save", &Sweep::save);
 }
 
 }  // namespace pgwhatif::python

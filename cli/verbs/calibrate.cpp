@@ -7,8 +7,7 @@
 #include "cli/progress.hpp"
 #include "cli/sources.hpp"
 #include "cli/verbs.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "pgwhatif/frontend/text.hpp"
 
 namespace pgwhatif::cli {
 namespace {

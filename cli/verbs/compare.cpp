@@ -6,10 +6,8 @@
 #include "cli/progress.hpp"
 #include "cli/sources.hpp"
 #include "cli/verbs.hpp"
+#include "pgwhatif/frontend/runs.hpp"
 #include "pgwhatif/hdf5.hpp"
-#include "results/json_codec.hpp"
-#include "results/text_comparison.hpp"
-#include "studies/runner.hpp"
 
 namespace pgwhatif::cli {
 namespace {
@@ -54,12 +52,6 @@ Columns columns_of(const Invocation& invocation) {
   return columns;
 }
 
-std::string as_json(const std::vector<Result>& results) {
-  Json list = Json::array();
-  for (const Result& result : results) list.push_back(to_tree(result));
-  return dump(list) + "\n";
-}
-
 ExitStatus compare(const Invocation& invocation) {
   auto [results, labels, to_run] = columns_of(invocation);
   std::vector<Scenario> scenarios;
@@ -72,7 +64,8 @@ ExitStatus compare(const Invocation& invocation) {
     results[to_run[run]] = std::move(simulated[run]);
   }
 
-  print(invocation.has("json") ? as_json(results) : compare_as_text(results, labels));
+  print(invocation.has("json") ? compare_as_json(results) + "\n"
+                               : compare_as_text(results, labels));
   for (std::size_t column = 0; column < results.size(); ++column) {
     warn(results[column].warnings, labels[column]);
   }

@@ -4,8 +4,7 @@
 
 #include "cli/output.hpp"
 #include "cli/verbs.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "pgwhatif/frontend/text.hpp"
 
 namespace pgwhatif::cli {
 namespace {

@@ -2,21 +2,11 @@
 
 #include "cli/output.hpp"
 #include "cli/verbs.hpp"
-#include "core/text.hpp"
-#include "results/json_codec.hpp"
-#include "results/text_table.hpp"
-#include "scenario/listing.hpp"
-#include "scenario/schema.hpp"
+#include "pgwhatif/frontend/layout.hpp"
+#include "pgwhatif/frontend/scenarios.hpp"
+#include "pgwhatif/frontend/text.hpp"
 
-namespace pgwhatif {
-
-void fields(Of<CatalogItem> auto& x, auto&& visit) {
-  visit("kind", x.kind);
-  visit("name", x.name);
-  visit("description", x.description);
-}
-
-namespace cli {
+namespace pgwhatif::cli {
 namespace {
 
 std::vector<CatalogItem> items_of(const Invocation& invocation) {
@@ -52,7 +42,7 @@ std::string as_text(const std::vector<CatalogItem>& items) {
 
 ExitStatus list(const Invocation& invocation) {
   const std::vector<CatalogItem> items = items_of(invocation);
-  print(invocation.has("json") ? dump(encode(items)) + "\n" : as_text(items));
+  print(invocation.has("json") ? to_json(items) + "\n" : as_text(items));
   return ExitStatus::success;
 }
 
@@ -71,5 +61,4 @@ Verb list_verb() {
   };
 }
 
-}  // namespace cli
-}  // namespace pgwhatif
+}  // namespace pgwhatif::cli

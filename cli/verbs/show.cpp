@@ -1,60 +1,11 @@
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
 #include "cli/verbs.hpp"
+#include "pgwhatif/frontend/scenarios.hpp"
 #include "pgwhatif/hdf5.hpp"
-#include "results/json_codec.hpp"
-#include "results/text_sections.hpp"
-#include "results/text_table.hpp"
-#include "scenario/schema.hpp"
 
 namespace pgwhatif::cli {
 namespace {
-
-struct Input {
-  std::string key;
-  std::string value;
-  std::string origin = "default";
-  std::string source{};
-};
-
-void fields(Of<Input> auto& x, auto&& visit) {
-  visit("key", x.key);
-  visit("value", x.value);
-  visit("origin", x.origin);
-  visit("source", x.source);
-}
-
-std::vector<Input> inputs_of(const Scenario& scenario, bool with_defaults) {
-  std::vector<Input> inputs;
-  for (const std::string& key : schema::keys(scenario)) {
-    if (key == "name" || key == "description") continue;
-    const std::string value = schema::get_text(scenario, key);
-    if (const auto origin = scenario.origins.find(key); origin != scenario.origins.end()) {
-      const std::string kind(schema::name_of(origin->second.kind));
-      inputs.push_back({key, value, kind, origin->second.source});
-    } else if (with_defaults) {
-      inputs.push_back({key, value});
-    }
-  }
-  return inputs;
-}
-
-/// Sources are long and often shared, so they are footnotes.
-std::string as_text(const Scenario& scenario, const std::vector<Input>& inputs) {
-  TextTable table({"key", "origin", "value"});
-  TextTable footnotes({">", ""});
-  std::map<std::string, std::string> marks;
-  for (const auto& [key, value, origin, source] : inputs) {
-    if (!source.empty() && !marks.contains(source)) {
-      const std::string mark = " [" + std::to_string(marks.size() + 1) + "]";
-      marks[source] = mark;
-      footnotes.add({mark, source});
-    }
-    table.add({key, source.empty() ? origin : origin + marks[source], value});
-  }
-  return title_of(scenario) + "\n" + table.render(2) +
-         (footnotes.empty() ? "" : "\n" + footnotes.render(1));
-}
 
 ExitStatus show(const Invocation& invocation) {
   const std::string& source = invocation.operands.front();
@@ -69,10 +20,10 @@ ExitStatus show(const Invocation& invocation) {
     return ExitStatus::success;
   }
   const Scenario scenario = load_scenario(source, invocation.overrides());
-  const std::vector<Input> inputs = inputs_of(scenario, invocation.has("all"));
+  const bool all = invocation.has("all");
   print(invocation.has("toml") ? to_toml(scenario)
-        : json                 ? dump(encode(inputs)) + "\n"
-                               : as_text(scenario, inputs));
+        : json                 ? inputs_as_json(scenario, all) + "\n"
+                               : inputs_as_text(scenario, all));
   return ExitStatus::success;
 }
 

@@ -1,17 +1,16 @@
-#include "studies/sweep.hpp"
+#include "pgwhatif/frontend/sweep.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/sources.hpp"
 #include "cli/verbs.hpp"
-#include "core/text.hpp"
-#include "results/table_file.hpp"
+#include "pgwhatif/frontend/text.hpp"
 
 namespace pgwhatif::cli {
 namespace {
@@ -62,22 +61,22 @@ std::vector<Overrides> points_of(const Invocation& invocation) {
   return points;
 }
 
-void report_troubles(const SweepTable& table) {
-  std::vector<std::string> warnings = table.warnings();
+void report_troubles(const Sweep& study) {
+  std::vector<std::string> warnings = study.warnings();
   std::erase(warnings, "");
   if (!warnings.empty()) {
     warn(
         {fmt::format("{} of {} runs have warnings, which --output, --csv and --json include. "
                      "The first: {}",
-                     warnings.size(), table.size(), warnings.front())});
+                     warnings.size(), study.size(), warnings.front())});
   }
   constexpr std::size_t kMostShown = 10;
   std::set<std::string> shown{""};
-  for (const std::string& error : table.errors()) {
+  for (const std::string& error : study.errors()) {
     if (shown.size() <= kMostShown && shown.insert(error).second) note("failed: " + error + "\n");
   }
-  if (table.failures() > 0) {
-    note(fmt::format("pgwhatif: {} of {} runs failed\n", table.failures(), table.size()));
+  if (study.failures() > 0) {
+    note(fmt::format("pgwhatif: {} of {} runs failed\n", study.failures(), study.size()));
   }
 }
 
@@ -102,19 +101,18 @@ ExitStatus sweep(const Invocation& invocation) {
               invocation.integer("replications", 1, kMostSweepRuns).value_or(1), journal);
   ProgressBar bar("sweep");
   const std::size_t resumed = study.run(bar.study_control(invocation));
-  const SweepTable& table = study.table();
   if (resumed > 0)
-    note(fmt::format("{} of {} runs came from {}\n", resumed, table.size(), journal));
+    note(fmt::format("{} of {} runs came from {}\n", resumed, study.size(), journal));
 
-  if (output) save_table(table.columns(), base, *output);
-  if (output && !invocation.has("journal") && table.failures() == 0) {
+  if (output) study.save(*output);
+  if (output && !invocation.has("journal") && study.failures() == 0) {
     std::filesystem::remove(journal);
   }
-  print(invocation.has("csv")    ? to_csv(table.columns())
-        : invocation.has("json") ? dump(table.columns()) + "\n"
-                                 : table.to_text());
-  report_troubles(table);
-  return table.failures() == 0 ? ExitStatus::success : ExitStatus::failure;
+  print(invocation.has("csv")    ? study.to_csv()
+        : invocation.has("json") ? study.to_json(true) + "\n"
+                                 : study.to_text());
+  report_troubles(study);
+  return study.failures() == 0 ? ExitStatus::success : ExitStatus::failure;
 }
 
 }  // namespace

@@ -10,9 +10,9 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "importers/script/pgbench_script.hpp"
+#include "pgwhatif/frontend/runs.hpp"
 #include "pgwhatif/import.hpp"
 #include "results/json.hpp"
-#include "results/text_comparison.hpp"
 #include "scenario/catalog.hpp"
 #include "scenario/resolve.hpp"
 #include "studies/sweep_journal.hpp"
@@ -131,6 +131,7 @@ void read_journal(std::string_view bytes) {
   table.set(0, summary_from_line(std::string(bytes)));
   table.to_text();
   dump(table.columns());
+  dump(table.columns(true));
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ def build_and_run(run, example, prefix, tmp_path):
 def test_installed_headers_need_only_the_standard_library(prefix):
     headers = list((prefix / "include").rglob("*.hpp"))
     assert prefix / "include/pgwhatif/simulate.hpp" in headers
+    assert not (prefix / "include/pgwhatif/frontend").exists()
     for header in headers:
         for name in re.findall('#include [<"](.*)[>"]', header.read_text()):
             assert re.fullmatch("[a-z_]+", name) or prefix / "include" / name in headers

@@ -21,14 +21,19 @@ def faults(script, *arguments):
 @pytest.mark.parametrize(
     ("file", "header", "allowed"),
     [
-        ("src/postgres/heap.cpp", '"engine/task.hpp"', True),
-        ("src/kernel/cache.hpp", '"postgres/heap.hpp"', False),
-        ("src/results/text.cpp", '"engine/task.hpp"', False),
-        ("src/importers/import.cpp", '"scenario/schema.hpp"', True),
-        ("src/scenario/builder.cpp", '"importers/script/scripts.hpp"', False),
-        ("src/analytic/cache.cpp", '"postgres/host.hpp"', False),
-        ("src/core/time.hpp", '"../engine/task.hpp"', False),
-        ("include/pgwhatif/result.hpp", "<boost/any.hpp>", False),
+        ("lib/src/postgres/heap.cpp", '"engine/task.hpp"', True),
+        ("lib/src/kernel/cache.hpp", '"postgres/heap.hpp"', False),
+        ("lib/src/results/text.cpp", '"engine/task.hpp"', False),
+        ("lib/src/importers/import.cpp", '"scenario/schema.hpp"', True),
+        ("lib/src/scenario/builder.cpp", '"importers/script/scripts.hpp"', False),
+        ("lib/src/analytic/cache.cpp", '"postgres/host.hpp"', False),
+        ("lib/src/core/time.hpp", '"../engine/task.hpp"', False),
+        ("lib/include/pgwhatif/result.hpp", "<boost/any.hpp>", False),
+        ("lib/include/pgwhatif/result.hpp", '"pgwhatif/frontend/text.hpp"', False),
+        ("cli/verbs/run.cpp", '"pgwhatif/frontend/text.hpp"', True),
+        ("cli/verbs/run.cpp", '"results/json.hpp"', False),
+        ("cli/verbs/run.cpp", '"lib/src/results/json.hpp"', False),
+        ("bindings/src/sweep.cpp", '"core/units.hpp"', False),
     ],
 )
 def test_includes_point_one_way(tmp_path, file, header, allowed):

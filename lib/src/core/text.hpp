@@ -5,8 +5,8 @@
 #include <functional>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "pgwhatif/frontend/text.hpp"
 #include "pgwhatif/units.hpp"
 
 namespace pgwhatif {
@@ -23,18 +23,7 @@ std::string read_text_file(const std::filesystem::path& path, Bytes limit = mebi
 /// leaves the old file. Throws InputError if the place cannot be written to.
 void replace_file(const std::filesystem::path& path,
                   const std::function<void(const std::filesystem::path&)>& write);
-void write_file(const std::filesystem::path& path, std::string_view content);
 
-std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
-/// Keeps empty pieces, but empty text has none.
-std::vector<std::string_view> split(std::string_view text, char separator);
-std::string join(const std::vector<std::string>& pieces, std::string_view separator);
-
-/// A user's text for a message: in quotes, cut short, and without control characters.
-std::string quote(std::string_view text);
-
-/// `; did you mean "NEAREST"?`, to end a message with, or nothing if no candidate is near.
-std::string suggestion(std::string_view name, const std::vector<std::string>& candidates);
 
 }  // namespace pgwhatif

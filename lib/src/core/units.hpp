@@ -1,24 +1,17 @@
 // Quantities to and from text. Parsers throw InputError with the cause; callers add the place.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
+#include "pgwhatif/frontend/text.hpp"
 #include "pgwhatif/units.hpp"
 
 namespace pgwhatif {
 
-/// A finite number, whatever the locale: "1.5", "3e9", "1_000".
-double parse_number(std::string_view text);
-std::int64_t parse_integer(std::string_view text);
 /// true, on, yes or 1, and their opposites, in any case.
 bool parse_boolean(std::string_view text);
 
-/// "64GiB" is binary and "64GB" decimal. Only zero may come without a unit.
-Bytes parse_bytes(std::string_view text);
-/// In ns, us, ms, s, min, h or d.
-Duration parse_duration(std::string_view text);
 /// "125MiB/s", "550MB/s" or "10Gbit/s".
 Throughput parse_throughput(std::string_view text);
 

@@ -1,4 +1,4 @@
-#include "core/version.hpp"
+#include "pgwhatif/frontend/version.hpp"
 
 namespace pgwhatif {
 

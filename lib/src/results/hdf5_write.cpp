@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/text.hpp"
-#include "core/version.hpp"
+#include "pgwhatif/frontend/version.hpp"
 #include "results/hdf5_handle.hpp"
 #include "results/hdf5_tree.hpp"
 

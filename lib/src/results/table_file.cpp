@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
+#include "pgwhatif/frontend/sweep.hpp"
 #include "results/hdf5_tree.hpp"
 
 namespace pgwhatif {

@@ -10,9 +10,6 @@ namespace pgwhatif {
 /// RFC 4180. Text that a spreadsheet would run as a formula gets an apostrophe in front.
 std::string to_csv(const Json& columns);
 
-/// Throws InputError unless the path ends in .csv, .h5 or .hdf5.
-void check_table_path(const std::string& path);
-
 /// An HDF5 file has the columns in /table, and the scenario that they are about in /scenario.
 void save_table(const Json& columns, const Scenario& scenario, const std::string& path);
 

@@ -1,9 +1,9 @@
 // The report on one run: the answer and its reason first, then the evidence.
 #include <fmt/core.h>
 
+#include "pgwhatif/frontend/layout.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
-#include "results/text_table.hpp"
 
 namespace pgwhatif {
 namespace {

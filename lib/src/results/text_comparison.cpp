@@ -1,5 +1,3 @@
-#include "results/text_comparison.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,9 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "pgwhatif/frontend/layout.hpp"
+#include "pgwhatif/frontend/runs.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
-#include "results/text_table.hpp"
 
 namespace pgwhatif {
 namespace {

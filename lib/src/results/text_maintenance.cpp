@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <span>
 
+#include "pgwhatif/frontend/layout.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
-#include "results/text_table.hpp"
 
 namespace pgwhatif {
 namespace {

@@ -1,10 +1,10 @@
 // The report's sections on standbys, the archive, failover and ClickHouse.
 #include <fmt/core.h>
 
+#include "pgwhatif/frontend/layout.hpp"
 #include "results/codes.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
-#include "results/text_table.hpp"
 
 namespace pgwhatif {
 namespace {

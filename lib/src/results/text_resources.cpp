@@ -1,9 +1,9 @@
 // The report's sections on what the run used.
 #include <fmt/core.h>
 
+#include "pgwhatif/frontend/layout.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
-#include "results/text_table.hpp"
 
 namespace pgwhatif {
 namespace {

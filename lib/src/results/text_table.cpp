@@ -1,8 +1,7 @@
-#include "results/text_table.hpp"
-
 #include <algorithm>
 #include <utility>
 
+#include "pgwhatif/frontend/layout.hpp"
 #include "results/text_format.hpp"
 
 namespace pgwhatif {

@@ -3,10 +3,10 @@
 #include <map>
 #include <vector>
 
+#include "pgwhatif/frontend/layout.hpp"
 #include "results/text_chart.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
-#include "results/text_table.hpp"
 
 namespace pgwhatif {
 namespace {

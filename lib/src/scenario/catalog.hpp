@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "pgwhatif/frontend/scenarios.hpp"
 #include "pgwhatif/scenario.hpp"
-#include "scenario/listing.hpp"
 #include "scenario/origins.hpp"
 #include "scenario/product.hpp"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "pgwhatif/frontend/scenarios.hpp"
 #include "scenario/builder.hpp"
 #include "scenario/embedded.hpp"
-#include "scenario/listing.hpp"
 
 namespace pgwhatif {
 namespace {

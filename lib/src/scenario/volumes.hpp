@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pgwhatif/frontend/scenarios.hpp"
 #include "pgwhatif/scenario.hpp"
 #include "scenario/catalog.hpp"
 
@@ -39,8 +40,7 @@ void check_vendor_rules(const Scenario& scenario, const Catalog& catalog);
 /// Two compressed base backups, if the scenario has an archive.
 double archived_gibibytes(const Scenario& scenario);
 
-/// In US dollars, for one volume or for every server and the archive. Empty if a price is unknown.
+/// In US dollars. Empty if its price is unknown.
 std::optional<double> monthly_cost(const Volume& volume, const Catalog& catalog);
-std::optional<double> monthly_cost(const Scenario& scenario);
 
 }  // namespace pgwhatif::catalog

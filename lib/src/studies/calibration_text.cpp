@@ -5,8 +5,8 @@
 
 #include "core/text.hpp"
 #include "pgwhatif/calibrate.hpp"
+#include "pgwhatif/frontend/layout.hpp"
 #include "results/text_format.hpp"
-#include "results/text_table.hpp"
 #include "studies/least_squares.hpp"
 
 namespace pgwhatif {

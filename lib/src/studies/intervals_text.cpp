@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "pgwhatif/frontend/layout.hpp"
 #include "pgwhatif/intervals.hpp"
 #include "results/text_format.hpp"
-#include "results/text_table.hpp"
 
 namespace pgwhatif {
 

@@ -7,8 +7,8 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
+#include "pgwhatif/frontend/runs.hpp"
 #include "pgwhatif/result.hpp"
 #include "pgwhatif/study.hpp"
 
@@ -34,9 +34,6 @@ void simulate_each(std::span<const Scenario> scenarios, const StudyControl& cont
 /// An InputError from `make` is that run's outcome.
 void simulate_each(std::size_t count, const std::function<Scenario(std::size_t)>& make,
                    const StudyControl& control, const OutcomeHandler& handle);
-
-/// The results in the order of the scenarios. Throws what the first run to fail threw.
-std::vector<Result> simulate_all(std::span<const Scenario> scenarios, const StudyControl& control);
 
 /// A control for one stage of a study, whose progress covers `from` to `to` of the whole.
 StudyControl part_of(const StudyControl& control, double from, double to);

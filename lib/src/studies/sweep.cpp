@@ -1,14 +1,18 @@
-#include "studies/sweep.hpp"
+#include "pgwhatif/frontend/sweep.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "results/table_file.hpp"
 #include "studies/runner.hpp"
+#include "studies/sweep_journal.hpp"
+#include "studies/sweep_table.hpp"
 
 namespace pgwhatif {
 namespace {
@@ -46,15 +50,19 @@ std::vector<Overrides> cross(const std::vector<Overrides>& points,
   return crossed;
 }
 
+std::string summary_line(const Result& result) { return to_line(summary_of(result)); }
+
 Sweep::Sweep(Scenario base, std::vector<Overrides> points, int replications,
              const std::string& journal)
     : base_(std::move(base)),
       points_(std::move(points)),
       replications_(checked_replications(points_.size(), replications)),
-      table_(points_, replications_),
-      fingerprints_(table_.size()) {
-  if (!journal.empty()) journal_.emplace(journal);
+      table_(std::make_unique<SweepTable>(points_, replications_)),
+      fingerprints_(table_->size()) {
+  if (!journal.empty()) journal_ = std::make_unique<SweepJournal>(journal);
 }
+
+Sweep::~Sweep() = default;
 
 Scenario Sweep::scenario(std::size_t run) const {
   Scenario scenario = replace(base_, points_.at(run / replications_));
@@ -64,21 +72,21 @@ Scenario Sweep::scenario(std::size_t run) const {
 
 std::vector<std::size_t> Sweep::prepare(const std::stop_token& stop) {
   std::multimap<std::string, std::size_t> missing;
-  for (std::size_t run = 0; run < table_.size(); ++run) {
+  for (std::size_t run = 0; run < table_->size(); ++run) {
     if (stop.stop_requested()) throw Cancelled();
     try {
       const Scenario each = scenario(run);
       if (journal_) fingerprints_[run] = SweepJournal::fingerprint(each);
       missing.emplace(fingerprints_[run], run);
     } catch (const InputError& error) {
-      table_.set(run, {.error = error.what()});
+      table_->set(run, {.error = error.what()});
     }
   }
-  if (missing.empty()) throw InputError(table_.errors().front());
+  if (missing.empty()) throw InputError(table_->errors().front());
 
   if (journal_) {
     journal_->replay([&](const std::string& fingerprint, const RunSummary& summary) {
-      while (const auto entry = missing.extract(fingerprint)) table_.set(entry.mapped(), summary);
+      while (const auto entry = missing.extract(fingerprint)) table_->set(entry.mapped(), summary);
     });
   }
   std::vector<std::size_t> runs;
@@ -88,22 +96,40 @@ std::vector<std::size_t> Sweep::prepare(const std::stop_token& stop) {
   return runs;
 }
 
-void Sweep::record(std::size_t run, const RunSummary& summary) {
-  table_.set(run, summary);
+void Sweep::record(std::size_t run, const std::string& line) { keep(run, summary_from_line(line)); }
+
+void Sweep::record_failure(std::size_t run, const std::string& error) {
+  keep(run, {.error = error});
+}
+
+void Sweep::keep(std::size_t run, const RunSummary& summary) {
+  table_->set(run, summary);
   // A failure may be the machine's, so that run is tried again next time.
   if (journal_ && summary.error.empty()) journal_->append(fingerprints_.at(run), summary);
 }
 
 std::size_t Sweep::run(const StudyControl& control) {
   const std::vector<std::size_t> runs = prepare(control.stop);
-  const std::size_t resumed = table_.size() - runs.size() - table_.failures();
+  const std::size_t resumed = table_->size() - runs.size() - table_->failures();
   simulate_each(
       runs.size(), [&](std::size_t index) { return scenario(runs[index]); }, control,
       [&](std::size_t index, const Outcome& outcome) {
-        record(runs[index], outcome.result ? summary_of(*outcome.result)
-                                           : RunSummary{.error = outcome.message()});
+        keep(runs[index],
+             outcome.result ? summary_of(*outcome.result) : RunSummary{.error = outcome.message()});
       });
   return resumed;
 }
+
+std::size_t Sweep::size() const { return table_->size(); }
+std::size_t Sweep::failures() const { return table_->failures(); }
+const std::vector<std::string>& Sweep::warnings() const { return table_->warnings(); }
+const std::vector<std::string>& Sweep::errors() const { return table_->errors(); }
+
+std::string Sweep::to_text() const { return table_->to_text(); }
+std::string Sweep::to_csv() const { return pgwhatif::to_csv(table_->columns()); }
+std::string Sweep::to_json(bool whole_notices) const {
+  return dump(table_->columns(whole_notices));
+}
+void Sweep::save(const std::string& path) const { save_table(table_->columns(), base_, path); }
 
 }  // namespace pgwhatif

@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include "core/version.hpp"
+#include "pgwhatif/frontend/version.hpp"
 #include "results/json_codec.hpp"
 
 namespace pgwhatif {
@@ -18,6 +18,7 @@ void fields(Of<RunSummary> auto& x, auto&& visit) {
   visit("figures", x.figures);
   visit("bottleneck", x.bottleneck);
   visit("warnings", x.warnings);
+  visit("notices", x.notices);
   visit("error", x.error);
 }
 
@@ -32,7 +33,7 @@ std::string to_line(const RunSummary& summary) {
 }
 
 RunSummary summary_from_line(const std::string& line) {
-  const auto shallow = [](int depth, Json::parse_event_t, Json&) { return depth <= 2; };
+  const auto shallow = [](int depth, Json::parse_event_t, Json&) { return depth <= 3; };
   const Json tree = Json::parse(line, shallow, false);
   json_codec::expect(tree.is_object() && tree.contains("figures"), "the summary of a run", "JSON");
   RunSummary summary;

@@ -6,10 +6,10 @@
 #include <limits>
 
 #include "core/text.hpp"
+#include "pgwhatif/frontend/layout.hpp"
 #include "results/json_codec.hpp"
 #include "results/metrics.hpp"
 #include "results/text_format.hpp"
-#include "results/text_table.hpp"
 
 namespace pgwhatif {
 namespace {
@@ -40,6 +40,13 @@ Json setting_column(const std::vector<std::string>& texts) {
   return numbers;
 }
 
+std::string codes_of(const std::vector<Notice>& notices) {
+  std::vector<std::string> codes;
+  codes.reserve(notices.size());
+  for (const Notice& notice : notices) codes.push_back(notice.code);
+  return join(codes, " | ");
+}
+
 }  // namespace
 
 RunSummary summary_of(const Result& result) {
@@ -47,7 +54,8 @@ RunSummary summary_of(const Result& result) {
   return {.seed = result.scenario.seed,
           .figures = {figures.begin(), figures.end()},
           .bottleneck = result.bottleneck.limit,
-          .warnings = join(result.warnings, " | ")};
+          .warnings = join(result.warnings, " | "),
+          .notices = result.notices};
 }
 
 SweepTable::SweepTable(const std::vector<Overrides>& points, std::size_t replications)
@@ -55,6 +63,7 @@ SweepTable::SweepTable(const std::vector<Overrides>& points, std::size_t replica
       seeds_(points.size() * replications),
       bottlenecks_(seeds_.size()),
       warnings_(seeds_.size()),
+      notices_(seeds_.size()),
       errors_(seeds_.size()) {
   for (std::size_t run = 0; run < size(); ++run) {
     for (const auto& [key, value] : points[run / replications]) {
@@ -76,12 +85,13 @@ void SweepTable::set(std::size_t run, const RunSummary& summary) {
   }
   bottlenecks_[run] = summary.bottleneck;
   warnings_[run] = summary.warnings;
+  notices_[run] = summary.notices;
   errors_[run] = summary.error;
 }
 
 std::size_t SweepTable::failures() const { return size() - std::ranges::count(errors_, ""); }
 
-Json SweepTable::columns() const {
+Json SweepTable::columns(bool whole_notices) const {
   Json columns = Json::object();
   for (const auto& [key, texts] : settings_) columns[key] = setting_column(texts);
   for (std::size_t run = 0; run < size(); ++run)
@@ -100,6 +110,9 @@ Json SweepTable::columns() const {
       const Json absent = absent_is_zero && errors_[run].empty() ? Json(0.0) : Json();
       column.push_back(std::isfinite(values[run]) ? Json(values[run]) : absent);
     }
+  }
+  for (const std::vector<Notice>& notices : notices_) {
+    columns["notices"].push_back(whole_notices ? encode(notices) : Json(codes_of(notices)));
   }
   columns["warnings"] = encode(warnings_);
   columns["error"] = encode(errors_);

@@ -17,6 +17,7 @@ struct RunSummary {
   std::map<std::string, double> figures{};  ///< By their paths, as in results/metrics.hpp.
   std::string bottleneck{};
   std::string warnings{};
+  std::vector<Notice> notices{};
   std::string error{};  ///< Why the run failed. If so, the rest is empty.
 };
 
@@ -35,8 +36,9 @@ class SweepTable {
   std::size_t failures() const;
 
   /// An object of columns: the keys that vary, "replication", "seed", the headline figures,
-  /// "bottleneck", the other figures, "warnings" and "error". A missing number is null.
-  Json columns() const;
+  /// "bottleneck", the other figures, "notices", "warnings" and "error". A missing number is null.
+  /// Unless `whole_notices`, a run's notices are one text of their codes.
+  Json columns(bool whole_notices = false) const;
   /// The keys that vary and the headline figures, aligned.
   std::string to_text() const;
 
@@ -47,6 +49,7 @@ class SweepTable {
   std::map<std::string, std::vector<double>> figures_;
   std::vector<std::string> bottlenecks_;
   std::vector<std::string> warnings_;
+  std::vector<std::vector<Notice>> notices_;
   std::vector<std::string> errors_;
 };
 

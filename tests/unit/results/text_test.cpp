@@ -4,10 +4,10 @@
 
 #include <limits>
 
+#include "pgwhatif/frontend/layout.hpp"
+#include "pgwhatif/frontend/runs.hpp"
 #include "results/text_chart.hpp"
-#include "results/text_comparison.hpp"
 #include "results/text_format.hpp"
-#include "results/text_table.hpp"
 #include "sample_result.hpp"
 
 namespace pgwhatif {

@@ -1,4 +1,4 @@
-#include "scenario/listing.hpp"
+#include "pgwhatif/frontend/scenarios.hpp"
 #include "scenario/resolve.hpp"
 #include "scenario/schema.hpp"
 #include "scenario/tables.hpp"

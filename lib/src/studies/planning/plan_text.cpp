@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "core/units.hpp"
+#include "pgwhatif/frontend/layout.hpp"
 #include "pgwhatif/plan.hpp"
 #include "results/text_format.hpp"
-#include "results/text_table.hpp"
 
 namespace pgwhatif {
 namespace {

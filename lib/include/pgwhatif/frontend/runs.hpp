@@ -1,0 +1,25 @@
+// Several runs at once, and their results side by side.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "pgwhatif/result.hpp"
+#include "pgwhatif/study.hpp"
+
+namespace pgwhatif {
+
+/// The results in the order of the scenarios. Throws what the first run to fail threw.
+std::vector<Result> simulate_all(std::span<const Scenario> scenarios, const StudyControl& control);
+
+/// The report that `pgwhatif compare` prints: a column a result, with its ratio to the first.
+/// A column without a label has its scenario's name.
+std::string compare_as_text(std::span<const Result> results,
+                            std::span<const std::string> labels = {});
+std::string compare_as_json(std::span<const Result> results);
+
+/// From what `to_json` wrote.
+Result result_from_json(const std::string& text);
+
+}  // namespace pgwhatif
