@@ -63,6 +63,11 @@ def _checkpoints(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns)
 
 
+def _relations(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    types = {"table": str, "kind": str, "name": str, "bytes": float, "buffer_reads": float}
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+
 def _symptoms(rows: list[dict[str, str]]) -> dict[str, str]:
     return {row["name"]: row["evidence"] for row in rows}
 
@@ -80,8 +85,9 @@ class Result:
 
     __module__ = "pgwhatif"  # The name that pickles keep.
 
-    tps = _member("tps", "Committed transactions a second.", _number)
-    transactions = _member("transactions", "How many were committed.", int)
+    tps = _member("tps", "Of the workload's own clients, without `pools`.", _number)
+    transactions = _member("transactions", "How many the workload's own clients finished.", int)
+    rollbacks = _member("rollbacks", "Those of them that ended in ROLLBACK.", int)
     deadlocks = _member("deadlocks", "Transactions that a deadlock ended.", int)
     backlog_transactions = _member("backlog_transactions", "Arrived and never started.", int)
     elapsed_s = _member("elapsed_s", "The simulated time that was measured.", _number)
@@ -96,8 +102,10 @@ class Result:
     time_split_ms = _member("time_split_ms", "A transaction's mean time, by cause.", _breakdown)
     mean_backends_by_wait = _member("mean_backends_by_wait", "By wait event.", _breakdown)
     by_transaction = _member("by_transaction", "A frame, a row a kind of transaction.", _by_name)
+    pools = _member("pools", "A frame, a row a further pool of clients.", _by_name)
     devices = _member("devices", "A frame, a row a device.", _by_name)
     tables = _member("tables", "A frame, a row a table as the run left it.", _by_name)
+    relations = _member("relations", "A frame, a row a heap, index or TOAST.", _relations)
     checkpoints = _member("checkpoints", "A frame, a row a checkpoint.", _checkpoints)
 
     p99_in_checkpoints_ms = _member("p99_in_checkpoints_ms", "None if none ran.", _optional_number)

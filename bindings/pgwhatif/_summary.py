@@ -111,6 +111,23 @@ def headline(result: Result) -> str:
     return f"{format_number(result.tps)} transactions a second, mean {mean} ms, p99 {p99} ms"
 
 
+def beside_the_headline(result: Result) -> dict[str, str]:
+    """What the headline leaves out, where there is any of it."""
+    facts = {}
+    for name, pool in result.pools.iterrows():
+        mean, p99 = (format_number(pool[f"latency_ms.{each}"]) for each in ("mean", "p99"))
+        text = f"{format_number(pool['tps'])} TPS, mean {mean} ms, p99 {p99} ms"
+        text = text if pool["transactions"] else "no transaction finished"
+        if backlog := pool["backlog_transactions"]:
+            text += f"; {backlog:,} arrivals never started"
+        facts[f"Pool {name}"] = text
+    if result.rollbacks:
+        facts["Rollbacks"] = f"{result.rollbacks:,} of {result.transactions:,} transactions"
+    if size := result.per_transaction["temp_bytes"]:
+        facts["Temporary files"] = f"{format_size(size)} per transaction"
+    return facts
+
+
 def key_figures(result: Result) -> dict[str, float]:
     """A row of a comparison, under the JSON keys."""
     figures = {}
@@ -136,6 +153,7 @@ def facts_html(title: str, subtitle: str, facts: Mapping[str, str]) -> str:
 def result_html(result: Result) -> str:
     """The answer, its reason and its caveats, for a notebook."""
     facts = {"Answer": headline(result), "Why": result.bottleneck["summary"]}
+    facts |= beside_the_headline(result)
     facts |= {name.capitalize(): evidence for name, evidence in result.symptoms.items()}
     facts |= {f"Warning {row}": text for row, text in enumerate(result.warnings, 1)}
     return facts_html(result.scenario.name, "", facts)

@@ -19,12 +19,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from . import InputError, Result, __version__, _core, _plots, _summary, compare, intervals
-from ._core import format_number
+from ._core import format_number, format_size
 
 __all__ = ["to_html"]
 
 _TITLE = "PostgreSQL capacity estimate"
 _NOISE = 0.03  # Smaller differences in speed get no remark.
+_MOST_RELATIONS = 5
 _HEADINGS = {
     "vacuum.elapsed_s": "VACUUM (s)",
     "decode.elapsed_s": "Decoding (s)",
@@ -129,6 +130,8 @@ def _joint_answer(results: Mapping[str, Result]) -> Iterable[str]:
 
 def _findings(result: Result) -> Iterable[str]:
     yield _element("p", result.bottleneck["summary"])
+    if facts := _summary.beside_the_headline(result):
+        yield _table([], facts.items(), "facts")
     if symptoms := result.symptoms:
         yield _list((f"{name.capitalize()}: {why}" for name, why in symptoms.items()), "symptoms")
     if count := len(result.warnings):
@@ -147,6 +150,20 @@ def _plots_of(result: Result) -> Iterable[str]:
     for description, plot in plots.items():
         _, ax = plt.subplots(figsize=(4.6, 2.7), layout="constrained")
         yield _image(plot(ax), description, "half")
+
+
+def _most_read(result: Result) -> Iterable[str]:
+    read = result.relations.query("buffer_reads > 0")
+    rows = [
+        (table, name or kind, format_size(size), f"{reads:,.0f}")
+        for _, table, kind, name, size, reads in read.nlargest(
+            _MOST_RELATIONS, "buffer_reads"
+        ).itertuples()
+    ]
+    if rows:
+        yield _table(
+            ["Most read into shared buffers", "Relation", "Size", "Pages"], rows, "figures"
+        )
 
 
 def _assumptions(result: Result) -> Iterable[str]:
@@ -186,6 +203,7 @@ def _body(results: Mapping[str, Result], ranges: bool) -> Iterable[str]:
             yield _element("h3", label)
             yield from _findings(result)
         yield from _plots_of(result)
+        yield from _most_read(result)
     yield "<h2>Assumptions</h2>"
     for label, result in results.items():
         if several:

@@ -90,3 +90,30 @@ def test_bad_input_leaves_files_alone(result, tmp_path, arguments, cause):
     assert cause in finished.stderr
     assert [file.name for file in tmp_path.iterdir()] == ["a.h5"]
     assert pg.Result.load(tmp_path / "a.h5") == result
+
+
+def test_pools_and_relations_are_shown_with_their_names_escaped(result, tmp_path):
+    document = result.to_dict() | {
+        "rollbacks": 7,
+        "pools": [
+            {"name": "<i>batch", "transactions": 48, "tps": 12, "latency_ms": {"p99": 950}},
+            {"name": "reports", "backlog_transactions": 9},
+        ],
+        "relations": [
+            {"table": "<i>orders", "kind": "index", "name": "by_day", "buffer_reads": 1234},
+            {"table": "never_read", "kind": "heap"},
+        ],
+    }
+    document["per_transaction"]["temp_bytes"] = 3 * 2**20
+    pg.Result(pg._core.result_from_json(json.dumps(document))).save(tmp_path / "result.h5")
+    shown = pg.Result.load(tmp_path / "result.h5")
+    assert shown.pools.loc["<i>batch", "latency_ms.p99"] == 950
+    assert shown.relations["buffer_reads"].tolist() == [1234, 0]
+
+    page = re.sub("<pre>.*?</pre>", "", to_html([shown]), flags=re.DOTALL)
+    for html in page, shown._repr_html_():
+        assert "<i>" not in html
+        for part in "&lt;i&gt;batch", "p99 950 ms", "finished; 9 arrivals", "7 of ", "3 MiB per":
+            assert part in html
+    assert "<td>&lt;i&gt;orders</td><td>by_day</td>" in page
+    assert "never_read" not in page

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "results/text_format.hpp"
 
@@ -28,10 +29,12 @@ std::string explain(const Limit& limit, Measure measure) {
 }
 
 bool writes(const TransactionOptions& transaction) {
-  return std::any_of(
-      transaction.operations.begin(), transaction.operations.end(), [](const Operation& operation) {
-        return operation.kind >= OperationKind::update && operation.kind <= OperationKind::delete_;
-      });
+  return std::any_of(transaction.operations.begin(), transaction.operations.end(),
+                     [](const Operation& operation) {
+                       using enum OperationKind;
+                       return std::ranges::count(std::array{update, upsert, insert, delete_, copy},
+                                                 operation.kind) > 0;
+                     });
 }
 
 /// The slowest type of transaction, at p95, among those that write or those that do not.

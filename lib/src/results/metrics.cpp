@@ -7,6 +7,13 @@ namespace {
 
 using Metrics = std::vector<std::pair<std::string, double>>;
 
+std::string step_to(const auto& item) { return item.name; }
+
+/// Only an index has a name, and only within its table.
+std::string step_to(const RelationResult& relation) {
+  return relation.table + "." + (relation.name.empty() ? relation.kind : relation.name);
+}
+
 template <class T>
 void collect(const std::string& path, const T& value, Metrics& found) {
   const auto descend = [&](const std::string& name, const auto& member) {
@@ -19,7 +26,7 @@ void collect(const std::string& path, const T& value, Metrics& found) {
   } else if constexpr (IsMap<T>) {
     for (const auto& [name, item] : value) descend(name, item);
   } else if constexpr (requires { value.front().name; }) {
-    for (const auto& item : value) descend(item.name, item);
+    for (const auto& item : value) descend(step_to(item), item);
   } else if constexpr (!IsList<T> && !std::is_same_v<T, std::string>) {
     fields(value, descend);
   }

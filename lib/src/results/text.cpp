@@ -34,6 +34,10 @@ std::string answer_section(const Result& result) {
   if (result.backlog_transactions > 0) {
     table.add({"Backlog", format_count(result.backlog_transactions) + " arrivals never started"});
   }
+  if (result.rollbacks > 0) {
+    table.add({"Rollbacks", fmt::format("{} of {} transactions", format_count(result.rollbacks),
+                                        format_count(result.transactions))});
+  }
   if (result.deadlocks > 0) table.add({"Deadlocks", format_count(result.deadlocks)});
   if (!result.bottleneck.summary.empty()) table.add({"Limit", result.bottleneck.summary});
   return title_of(result.scenario) + "\n" + table.render(2);
@@ -59,11 +63,12 @@ std::string section(std::string_view title, const std::string& body) {
 std::string to_text(const Result& result) {
   std::string text;
   for (const auto part : {
-           answer_section,         symptoms_section,   timeline_section,     vacuum_section,
-           decode_section,         failover_section,   standbys_section,     archive_section,
-           change_capture_section, analytics_section,  transactions_section, time_split_section,
-           waits_section,          limits_section,     resources_section,    devices_section,
-           checkpoints_section,    autovacuum_section, tables_section,
+           answer_section,         symptoms_section,    timeline_section,     vacuum_section,
+           decode_section,         failover_section,    standbys_section,     archive_section,
+           change_capture_section, analytics_section,   transactions_section, pools_section,
+           time_split_section,     waits_section,       limits_section,       resources_section,
+           devices_section,        checkpoints_section, autovacuum_section,   tables_section,
+           relations_section,
        }) {
     text += part(result);
   }

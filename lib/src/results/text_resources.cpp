@@ -1,6 +1,8 @@
 // The report's sections on what the run used.
 #include <fmt/core.h>
 
+#include <map>
+
 #include "pgwhatif/frontend/layout.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
@@ -52,6 +54,7 @@ std::string resources_section(const Result& result) {
       table.add({"", fmt::format("{} of WAL, {} full-page images", format_size(each.wal_bytes),
                                  format_number(each.full_page_images))});
     }
+    if (each.temp_bytes > 0) table.add({"", format_size(each.temp_bytes) + " of temporary files"});
   }
   return section("Resources", table.render(2));
 }
@@ -80,6 +83,25 @@ std::string tables_section(const Result& result) {
                format_percent(each.bloat_ratio), format_percent(each.hot_update_ratio)});
   }
   return table.empty() ? "" : section("Tables at the end", table.render(2));
+}
+
+std::string relations_section(const Result& result) {
+  constexpr int kMostShown = 5;
+  double total = 0;
+  std::multimap<double, const RelationResult*, std::greater<>> by_reads;
+  for (const RelationResult& relation : result.relations) {
+    if (relation.buffer_reads > 0) {
+      total += relation.buffer_reads;
+      by_reads.emplace(relation.buffer_reads, &relation);
+    }
+  }
+  TextTable table({"table", "relation", ">size", ">buffer reads", ">share"});
+  for (int shown = 0; const auto& [reads, relation] : by_reads) {
+    if (shown++ == kMostShown) break;
+    table.add({relation->table, relation->name.empty() ? relation->kind : relation->name,
+               format_size(relation->bytes), format_count(reads), format_percent(reads / total)});
+  }
+  return table.empty() ? "" : section("Most read into shared buffers", table.render(2));
 }
 
 }  // namespace pgwhatif

@@ -17,6 +17,7 @@ std::string section(std::string_view title, const std::string& body);
 // text_transactions.cpp
 std::string timeline_section(const Result& result);
 std::string transactions_section(const Result& result);
+std::string pools_section(const Result& result);
 std::string time_split_section(const Result& result);
 std::string waits_section(const Result& result);
 
@@ -25,6 +26,7 @@ std::string limits_section(const Result& result);
 std::string resources_section(const Result& result);
 std::string devices_section(const Result& result);
 std::string tables_section(const Result& result);
+std::string relations_section(const Result& result);
 
 // text_maintenance.cpp
 std::string checkpoints_section(const Result& result);

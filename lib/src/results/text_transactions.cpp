@@ -28,6 +28,16 @@ std::string shares(const std::map<std::string, double>& parts, std::string (*for
   return table.render(2);
 }
 
+TextTable::Row rate_and_latency(const std::string& name, double tps,
+                                const LatencySummary& latency) {
+  return {name,
+          format_number(tps),
+          format_ms(latency.mean),
+          format_ms(latency.p50),
+          format_ms(latency.p95),
+          format_ms(latency.p99)};
+}
+
 }  // namespace
 
 std::string timeline_section(const Result& result) {
@@ -42,10 +52,28 @@ std::string transactions_section(const Result& result) {
   if (result.by_transaction.size() < 2) return "";
   TextTable table({"", ">TPS", ">mean", ">p50", ">p95", ">p99"});
   for (const auto& [name, tps, latency] : result.by_transaction) {
-    table.add({name, format_number(tps), format_ms(latency.mean), format_ms(latency.p50),
-               format_ms(latency.p95), format_ms(latency.p99)});
+    table.add(rate_and_latency(name, tps, latency));
   }
   return section("Transactions", table.render(2));
+}
+
+std::string pools_section(const Result& result) {
+  if (result.pools.empty()) return "";
+  TextTable table({"", ">TPS", ">mean", ">p50", ">p95", ">p99", ""});
+  for (const PoolResult& pool : result.pools) {
+    TextTable::Row row = rate_and_latency(pool.name, pool.tps, pool.latency_ms);
+    // Without a transaction there is no latency, and zero would read as fast.
+    if (pool.transactions == 0) std::fill(row.begin() + 2, row.end(), "n/a");
+    if (pool.backlog_transactions > 0) {
+      row.push_back(format_count(pool.backlog_transactions) + " arrivals never started");
+    }
+    table.add(row);
+    if (pool.by_transaction.size() < 2) continue;
+    for (const auto& [name, tps, latency] : pool.by_transaction) {
+      table.add(rate_and_latency("  " + name, tps, latency));
+    }
+  }
+  return section("Pools, not counted in the throughput and latency above", table.render(2));
 }
 
 std::string time_split_section(const Result& result) {

@@ -6,6 +6,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "results/diagnosis.hpp"
 #include "results/metrics.hpp"
 #include "results/table_file.hpp"
 #include "sample_result.hpp"
@@ -59,6 +60,27 @@ TEST(Metrics, GoByPathAndByTheNamesOfItems) {
   EXPECT_EQ(metric(result, "devices.data.reads.iops"), 2900);
   EXPECT_EQ(metric(result, "mean_backends_by_wait.IO:DataFileRead"), 15);
   EXPECT_EQ(metric(result, "vacuum.elapsed_s"), std::nullopt);
+}
+
+TEST(Metrics, TellRelationsOfDifferentTablesApart) {
+  Result result = sample_result();
+  result.pools = {{.name = "batch", .tps = 12}};
+  result.relations = {{"a", "heap", "", 0, 1},
+                      {"a", "index", "id", 0, 2},
+                      {"b", "heap", "", 0, 3},
+                      {"b", "index", "id", 0, 4}};
+  EXPECT_EQ(metric(result, "pools.batch.tps"), 12);
+  EXPECT_EQ(metric(result, "relations.b.heap.buffer_reads"), 3);
+  EXPECT_EQ(metric(result, "relations.b.id.buffer_reads"), 4);
+}
+
+TEST(Diagnosis, ACopyIsAWrite) {
+  Result result = sample_result();
+  result.time_split_ms = {{"reads", 30}, {"writes", 0}, {"backlog", 0}};
+  result.devices[0].reads.latency_ms = 10;
+  result.by_transaction = {{.name = "load", .latency_ms = result.latency_ms}};
+  const WorkloadOptions workload{.transactions = {{.operations = {{.kind = OperationKind::copy}}}}};
+  EXPECT_EQ(find_symptoms(result, workload).at(0).name, "slow ingest");
 }
 
 TEST(Csv, KeepsTextAsText) {

@@ -49,9 +49,39 @@ TEST(Report, GivesTheAnswerFirstAndOnlyWhatApplies) {
   EXPECT_LT(text.find("1,734 TPS"), text.find("IOPS limit"));
   EXPECT_LT(text.find("IOPS limit"), text.find("IO:DataFileRead"));
   EXPECT_TRUE(has(text, "Checkpoints"));
-  for (const char* absent : {"VACUUM", "Autovacuum", "decoding", "Symptoms", "locks"}) {
+  for (const char* absent : {"VACUUM", "Autovacuum", "decoding", "Symptoms", "locks", "Pools",
+                             "Rollbacks", "temporary", "Most read"}) {
     EXPECT_FALSE(has(text, absent)) << absent;
   }
+}
+
+TEST(Report, ShowsPoolsApartFromTheHeadline) {
+  Result result = sample_result();
+  result.rollbacks = 70;
+  result.per_transaction.temp_bytes = 3 << 20;
+  result.pools = {{.name = "batch",
+                   .transactions = 48,
+                   .tps = 12,
+                   .latency_ms = {.p99 = 950},
+                   .by_transaction = {{.name = "load"}, {.name = "purge"}}},
+                  {.name = "reports", .backlog_transactions = 9}};
+  const std::string text = to_text(result);
+  for (const char* part : {"1,734 TPS", "70 of 6,936", "3 MiB of temporary", "950 ms", "purge",
+                           "n/a  9 arrivals never started"}) {
+    EXPECT_TRUE(has(text, part)) << part << text;
+  }
+}
+
+TEST(Report, NamesOnlyTheRelationsReadMost) {
+  Result result = sample_result();
+  result.relations = {{.table = "orders", .kind = "heap", .buffer_reads = 79}};
+  for (const double reads : {1, 2, 3, 4, 5, 6}) {
+    result.relations.push_back({"orders", "index", "by_" + format_count(reads), 8192, reads});
+  }
+  const std::string text = to_text(result);
+  EXPECT_LT(text.find("79%"), text.find("by_6"));
+  EXPECT_TRUE(has(text, "by_3"));
+  EXPECT_FALSE(has(text, "by_2"));
 }
 
 TEST(Report, OfAVacuumHasNoThroughput) {

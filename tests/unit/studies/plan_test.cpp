@@ -104,6 +104,16 @@ TEST(MaxRate, IsWhereTheTargetStopsHolding) {
   EXPECT_GT(simulate(planning::at_rate(reads, 1.15 * found.rate)).latency_ms.p99, 10);
 }
 
+TEST(Judge, PassesOnOnlyTheNoticesThatItsUserCanActOn) {
+  planning::Judge judge({}, 1);
+  Scenario overloaded = planning::at_rate(small(), 5000);
+  overloaded.postgres.unmodelled["max_parallel_workers"] = "2";
+  const std::vector<Notice> of_run = judge.sustain({overloaded}).front().notices;
+  EXPECT_EQ(std::ranges::count(of_run, "arrival_backlog", &Notice::code), 1);
+  EXPECT_EQ(std::ranges::count(judge.notices(), "arrival_backlog", &Notice::code), 0);
+  EXPECT_EQ(std::ranges::count(judge.notices(), "postgres.max_parallel_workers", &Notice::key), 1);
+}
+
 TEST(Forecast, FindsBothMonths) {
   const Scenario scenario = small({{"storage.data.size", "4GiB"}, {"workload.mix", "select-only"}});
   const Forecast found = forecast(scenario, {.tps = 250}, {.data = 0.1, .traffic = 0.1});
