@@ -17,4 +17,5 @@ foreach(suite IN LISTS suites)
     test_${name} DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
 
+add_subdirectory(compatibility)
 add_subdirectory(fuzz)
