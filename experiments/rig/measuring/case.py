@@ -1,6 +1,7 @@
 """Taking one case from the loaded image to its measurements."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from measuring import observation, standbys
 from measuring.cluster import Cluster
@@ -8,10 +9,15 @@ from measuring.disks import DATA, UNLIMITED, WAL, Disks
 from measuring.snapshots import taking_snapshots
 from measuring.system import RIG, Command, Document, leave_available, memory_mib, run
 
+SNAPSHOT_MARGIN_S = 2
+
+Outcome = tuple[Document, dict[str, str]]
+"""`measured`, and the output files by ending."""
+
 
 def prepare_pgbench(setup: Document, cluster: Cluster) -> Command:
     words = ["-c", setup["clients"], "-T", setup["seconds"], "-P5"]
-    words += ["-l", f"--log-prefix={cluster.folder}/transactions"]
+    words += observation.logging_options(cluster.folder)
     words += ["-R", setup["rate"]] if "rate" in setup else []
     return cluster.pgbench(setup, setup["scripts"], *words)
 
@@ -47,10 +53,26 @@ def prepare_decode(setup: Document, cluster: Cluster) -> Command:
 PREPARE = {"pgbench": prepare_pgbench, "vacuum": prepare_vacuum, "decode": prepare_decode}
 
 
-def prepare(setup: Document, cluster: Cluster, disks: Disks) -> Command:
-    """Bring the image to the case's starting state, and return the command to time."""
+def reset(setup: Document, disks: Disks) -> None:
     disks.control("revert")
     disks.set_queue(DATA, nr_requests=setup["nr_requests"], wbt_lat_usec=setup["wbt_lat_usec"])
+
+
+@contextmanager
+def limited_host(setup: Document, disks: Disks) -> Iterator[None]:
+    """The case's memory, and its disks with nothing cached."""
+    with ExitStack() as stack:
+        if setup["ram_mib"]:
+            stack.enter_context(leave_available(setup["ram_mib"]))
+        else:
+            setup["ram_mib"] = memory_mib()["MemAvailable"]
+        stack.enter_context(disks.mounted())
+        yield
+
+
+def prepare(setup: Document, cluster: Cluster, disks: Disks) -> Command:
+    """Bring the image to the case's starting state, and return the command to time."""
+    reset(setup, disks)
     with disks.mounted():
         if "wal_device" in setup:
             (cluster.data / "pg_wal").rename(cluster.data / "unused_wal")
@@ -64,22 +86,19 @@ def warm(setup: Document, cluster: Cluster) -> None:
         run(*cluster.pgbench(setup, [setup["warm"]], "-c8", "-Mprepared", "-t", total // 8))
 
 
-def measure(setup: Document, cluster: Cluster, disks: Disks) -> tuple[Document, dict[str, str]]:
-    """Return `measured`, and the output files by ending. Facts found on the way join `setup`."""
+def measure(setup: Document, cluster: Cluster, disks: Disks) -> Outcome:
+    """Facts found on the way join `setup`."""
     command, database = prepare(setup, cluster, disks), setup["database"]
     with ExitStack() as stack:
-        if setup["ram_mib"]:
-            stack.enter_context(leave_available(setup["ram_mib"]))
-        else:
-            setup["ram_mib"] = memory_mib()["MemAvailable"]
-        stack.enter_context(disks.mounted())
+        stack.enter_context(limited_host(setup, disks))
         copies = standbys.clone(cluster, len(setup.get("standbys", [])))
         stack.enter_context(cluster.running(setup["settings"], stop="immediate"))
         stack.enter_context(standbys.streaming(cluster, copies, setup))
         warm(setup, cluster)
         cluster.sql(database, "select pg_stat_reset()", "select pg_stat_reset_shared()")
         stack.enter_context(disks.timed_as(setup["device"], setup.get("wal_device", UNLIMITED)))
-        with taking_snapshots(cluster, setup) as snapshots:
+        delays_s = SNAPSHOT_MARGIN_S, setup.get("seconds", 0) - SNAPSHOT_MARGIN_S
+        with taking_snapshots(cluster, setup, delays_s) as snapshots:
             measured, text = observation.observe(command, cluster, disks)
         measured |= observation.statistics(cluster, database)
         text += observation.maintenance_log(cluster)

@@ -8,6 +8,14 @@ from pathlib import Path
 
 from measuring.system import RIG, Command, Document, run
 
+LOADING_SETTINGS = {
+    "wal_level": "minimal",
+    "max_wal_senders": 0,
+    "maintenance_work_mem": "2GB",
+    "full_page_writes": "off",
+    "synchronous_commit": "off",
+}
+
 
 @dataclass(frozen=True)
 class Cluster:
@@ -30,6 +38,9 @@ class Cluster:
     def sql(self, database: str, *statements: str) -> str:
         words = (f"-c{statement}" for statement in statements)
         return run(*self.client("psql", "-XAtq", "-vON_ERROR_STOP=1", database, *words)).strip()
+
+    def sql_file(self, database: str, file: Path, *words: object) -> None:
+        run(*self.client("psql", "-Xq", "-vON_ERROR_STOP=1", *words, "-f", file, database))
 
     def rows(self, database: str, query: str) -> list[Document]:
         row = "jsonb_strip_nulls(to_jsonb(t) - 'stats_reset')"

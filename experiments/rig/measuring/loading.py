@@ -1,19 +1,13 @@
 """Making the disk image from which every case starts."""
 
 import shutil
+from pathlib import Path
 
-from measuring.cluster import Cluster
+from measuring.cluster import LOADING_SETTINGS, Cluster
 from measuring.disks import WAL, Disks
 from measuring.plan import Plan
+from measuring.store import restore
 from measuring.system import RIG, Document, run
-
-LOADING_SETTINGS = {
-    "wal_level": "minimal",
-    "max_wal_senders": 0,
-    "maintenance_work_mem": "2GB",
-    "full_page_writes": "off",
-    "synchronous_commit": "off",
-}
 
 
 def create_database(cluster: Cluster, name: str, database: Document) -> None:
@@ -21,11 +15,7 @@ def create_database(cluster: Cluster, name: str, database: Document) -> None:
     scale = database["scale"]
     if "schema" in database:
         schema = RIG / f"schemas/{database['schema']}.sql"
-        run(
-            *cluster.client(
-                "psql", "-Xq", "-vON_ERROR_STOP=1", f"-vscale={scale}", "-f", schema, name
-            )
-        )
+        cluster.sql_file(name, schema, f"-vscale={scale}")
     else:
         fillfactor = database.get("fillfactor", 100)
         run(*cluster.client("pgbench", "-iq", "-s", scale, "-F", fillfactor, name))
@@ -43,14 +33,21 @@ def make_segments(cluster: Cluster, count: int) -> None:
             shutil.chown(segment, "postgres")
 
 
-def load(plan: Plan, cluster: Cluster, disks: Disks) -> None:
+def create_databases(plan: Plan, cluster: Cluster) -> None:
+    cluster.administer("initdb")
+    with cluster.running(plan.settings | LOADING_SETTINGS):
+        for name, database in plan.databases.items():
+            create_database(cluster, name, database)
+
+
+def load(plan: Plan, cluster: Cluster, disks: Disks, store: Path) -> None:
     with disks.mounted():
         for folder in disks.mounts:
             shutil.chown(folder, "postgres")
-        cluster.administer("initdb")
-        with cluster.running(plan.settings | LOADING_SETTINGS):
-            for name, database in plan.databases.items():
-                create_database(cluster, name, database)
+        if plan.application:
+            restore(plan.application, cluster, plan.settings, store)
+        else:
+            create_databases(plan, cluster)
         with cluster.running(plan.settings):
             pass  # Leaves a shutdown checkpoint at the usual wal_level.
         make_segments(cluster, plan.wal_segments)

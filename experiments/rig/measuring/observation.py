@@ -7,10 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from measuring.cluster import Cluster
 from measuring.disks import DATA, WAL, Disks
-from measuring.system import Command, Document, busy_cpu_seconds, memory_mib
+from measuring.system import Command, Document, busy_cpu_seconds, memory_mib, page_cache_mib
 
 WAITS = """select coalesce(wait_event_type || ':' || wait_event, 'CPU'), count(*)
     from pg_stat_activity
@@ -67,7 +68,7 @@ def watch(job: "subprocess.Popen[bytes]", disks: Disks) -> Document:
         previous = counters
     return {
         "elapsed_s": round(time.monotonic() - start, 2),
-        "page_cache_mib": memory["Active(file)"] + memory["Inactive(file)"],
+        "page_cache_mib": page_cache_mib(memory),
         "per_second": series,
     }
 
@@ -107,21 +108,44 @@ def summarise(latencies: list[float]) -> Document:
     return {"count": count, "mean": round(sum(ordered) / count, 3)} | percentiles
 
 
-def transactions(folder: Path, setup: Document) -> Document:
-    """Read and remove pgbench's logs of every transaction."""
-    latencies: dict[str, list[float]] = defaultdict(list)
-    by_tenth: Counter[int] = Counter()
+class Transaction(NamedTuple):
+    script: int
+    latency_ms: float
+    end_us: int
+
+
+def logging_options(folder: Path) -> list[str]:
+    """Make pgbench write what `read_logs` reads. A failed case may have left its logs."""
+    for log in folder.glob("transactions.*"):
+        log.unlink()
+    return ["-l", f"--log-prefix={folder}/transactions"]
+
+
+def read_logs(folder: Path) -> list[Transaction]:
+    logged = []
     for log in folder.glob("transactions.*"):
         for line in log.read_text().splitlines():
             latency_us, script, second, microsecond = map(int, line.split()[2:6])
-            if len(setup["scripts"]) > 1:
-                latencies[setup["scripts"][script]].append(latency_us / 1000)
-            latencies["all"].append(latency_us / 1000)
-            by_tenth[second * 10 + microsecond // 100_000] += 1
+            logged.append(Transaction(script, latency_us / 1000, second * 10**6 + microsecond))
         log.unlink()
+    return logged
+
+
+def latencies(logged: list[Transaction], scripts: list[str]) -> Document:
+    by_script: dict[str, list[float]] = defaultdict(list)
+    for each in logged:
+        if len(scripts) > 1:
+            by_script[scripts[each.script]].append(each.latency_ms)
+        by_script["all"].append(each.latency_ms)
+    return {script: summarise(values) for script, values in by_script.items()}
+
+
+def transactions(folder: Path, setup: Document) -> Document:
+    logged = read_logs(folder)
+    by_tenth = Counter(each.end_us // 100_000 for each in logged)
     starts = (min(by_tenth) + 10 * second for second in range(setup["seconds"]))
     return {
-        "tps": round(len(latencies["all"]) / setup["seconds"], 1),
-        "latency_ms": {script: summarise(values) for script, values in latencies.items()},
+        "tps": round(len(logged) / setup["seconds"], 1),
+        "latency_ms": latencies(logged, setup["scripts"]),
         "tps_per_second": [sum(by_tenth[start + i] for i in range(10)) for start in starts],
     }

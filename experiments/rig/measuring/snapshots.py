@@ -9,11 +9,11 @@ from accuracy.prediction import pgwhatif
 from measuring.cluster import Cluster
 from measuring.system import Document, run
 
-MARGIN_S = 2
-
 
 @contextmanager
-def taking_snapshots(cluster: Cluster, setup: Document) -> Iterator[dict[str, str]]:
+def taking_snapshots(
+    cluster: Cluster, setup: Document, delays_s: tuple[float, float]
+) -> Iterator[dict[str, str]]:
     """Once the block ends, the dictionary holds `before` and `after` if the case asks for them."""
     taken: dict[str, str] = {}
     if not setup.get("snapshots"):
@@ -29,6 +29,6 @@ def taking_snapshots(cluster: Cluster, setup: Document) -> Iterator[dict[str, st
         taken[name] = run(*command)
 
     with ThreadPoolExecutor(2) as pool:
-        jobs = pool.map(take, ("before", "after"), (MARGIN_S, setup["seconds"] - MARGIN_S))
+        jobs = pool.map(take, ("before", "after"), delays_s)
         yield taken
         list(jobs)

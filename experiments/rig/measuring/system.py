@@ -4,6 +4,7 @@ import mmap
 import os
 import platform
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,14 @@ def run(*command: object, user: str | None = None, cwd: Path | None = None) -> s
     return done.stdout
 
 
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """One in which the user `postgres` can write too."""
+    with tempfile.TemporaryDirectory(prefix="rig") as name:
+        Path(name).chmod(0o1777)
+        yield Path(name)
+
+
 def compiled(name: str, folder: Path, *libraries: str) -> Path:
     """One of the rig's own programs, built in `folder` on first use."""
     program = folder / name
@@ -37,6 +46,10 @@ def compiled(name: str, folder: Path, *libraries: str) -> Path:
 def memory_mib() -> dict[str, int]:
     rows = (line.split() for line in Path("/proc/meminfo").read_text().splitlines())
     return {row[0].rstrip(":"): int(row[1]) // 1024 for row in rows}
+
+
+def page_cache_mib(memory: dict[str, int]) -> int:
+    return memory["Active(file)"] + memory["Inactive(file)"]
 
 
 def busy_cpu_seconds() -> float:

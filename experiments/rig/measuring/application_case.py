@@ -1,0 +1,49 @@
+"""Taking one case or job of an application from the loaded image to its measurements."""
+
+import json
+from contextlib import ExitStack
+
+from measuring import observation, window
+from measuring.application import Application
+from measuring.case import Outcome, limited_host, reset
+from measuring.cluster import Cluster
+from measuring.disks import UNLIMITED, Disks
+from measuring.snapshots import taking_snapshots
+from measuring.system import Document, run
+
+
+def measure_load(
+    application: Application, setup: Document, cluster: Cluster, disks: Disks
+) -> Outcome:
+    reset(setup, disks)
+    with ExitStack() as stack:
+        stack.enter_context(limited_host(setup, disks))
+        stack.enter_context(cluster.running(setup["settings"], stop="immediate"))
+        run(*application.timed_client(cluster, setup["clients"], setup["warm_seconds"]))
+        cluster.sql(application.name, "checkpoint")
+        ends = setup["lead_in_seconds"], setup["lead_in_seconds"] + setup["seconds"]
+        with (
+            taking_snapshots(cluster, setup, ends) as snapshots,
+            disks.timed_as(setup["device"], UNLIMITED),
+        ):
+            measured, relations, text = window.observe(application, setup, cluster, disks)
+        statements = cluster.rows(application.name, "select * from pg_stat_statements")
+    documents = {"relations": json.dumps(relations), "statements": json.dumps(statements)}
+    files = {f"-{name}.json": document for name, document in (snapshots | documents).items()}
+    return measured, files | {"-client.txt": text.replace(f"{application.folder}/", "")}
+
+
+def measure_job(setup: Document, cluster: Cluster, disks: Disks) -> Outcome:
+    """One statement on an idle server, from cold caches."""
+    reset(setup, disks)
+    if "before" in setup:
+        with disks.mounted(), cluster.running(setup["settings"]):
+            cluster.sql(setup["database"], setup["before"])
+    command = cluster.client("psql", "-X", setup["database"], "-c", setup["timed"])
+    with (
+        limited_host(setup, disks),
+        cluster.running(setup["settings"], stop="immediate"),
+        disks.timed_as(setup["device"], UNLIMITED),
+    ):
+        measured, text = observation.observe(command, cluster, disks)
+    return {"elapsed_s": measured["elapsed_s"], "disk": measured["data_disk"]}, {".txt": text}
