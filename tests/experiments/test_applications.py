@@ -1,0 +1,59 @@
+"""The parts of the rig's work on whole applications that need neither root nor emulated disks."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from measuring.application import read_application
+from measuring.explaining import LOGGING, logged_plans, statements_of, typical, without_parameters
+from measuring.plan import read_plans
+from measuring.system import RIG
+
+
+def test_plan_repeats_every_stored_case():
+    plans = read_plans(RIG / "plans/apps.toml", lambda name: True)
+    setups = {name: setup for plan in plans for name, setup in plan.cases.items()}
+    assert {"helpdesk/memory", "sysbench/vacuum-sbtest", "telemetry/quiet"} <= setups.keys()
+    for name, setup in setups.items():
+        stored = json.loads((RIG / f"measurements/apps/{name}.json").read_text())["setup"]
+        for key in stored.keys() - {"host", "rate"}:
+            assert setup[key] == stored[key], (name, key)
+        assert ("rate" in stored) == ("rate_from" in setup), name
+
+
+@pytest.mark.parametrize(
+    ("description", "complaint"),
+    [("", "either `scripts` or `sysbench`"), ("scripts = { view = 1 }", "has no view.sql")],
+)
+def test_incomplete_application_is_refused(tmp_path, description, complaint):
+    (tmp_path / "app.toml").write_text(description)
+    with pytest.raises(ValueError, match=complaint):
+        read_application(tmp_path)
+
+
+@pytest.mark.slow
+def test_each_statement_of_a_script_finds_its_settled_plan(running_server, programs, tmp_path):
+    script = tmp_path / "script.sql"
+    script.write_text(
+        "\\set id random(1, 100)\nBEGIN;\nSELECT relname FROM pg_class\n  WHERE oid = :id::oid;\n"
+        "SELECT count(*) FROM pg_am;\nCOMMIT;\n"
+    )
+    with running_server(LOGGING) as connection:
+        pgbench = [
+            programs / "pgbench",
+            *connection,
+            "-Uowner",
+            "-nMprepared",
+            "-t20",
+            "-f",
+            script,
+        ]
+        subprocess.run([*pgbench, "postgres"], check=True)
+        plans = logged_plans(Path(connection[1], "log").read_text())
+    begin, lookup, count, commit = map(without_parameters, statements_of(script))
+    assert not plans.keys() & {begin, commit}
+    assert len(plans[lookup]) == len(plans[count]) == 20
+    assert "Index Cond: (oid = $1)" in typical(plans[lookup])
+    assert typical(plans[count]).startswith("Aggregate")
