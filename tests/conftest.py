@@ -1,7 +1,14 @@
-"""Fixtures for tests of the command. Set PGWHATIF_COMMAND to test another build of it."""
+"""Fixtures for tests of the command, and for those that need a real PostgreSQL.
+
+Set PGWHATIF_COMMAND to test another build of the command, and PGWHATIF_POSTGRES to the folder of
+another version's programs.
+"""
 
 import os
+import shutil
 import subprocess
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -31,3 +38,50 @@ def pgwhatif(command):
 def small():
     """A scenario file that runs in a few hundredths of a second."""
     return ROOT / "tests/data/scenarios/small.toml"
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """The folder of PostgreSQL's programs."""
+    folder = os.environ.get("PGWHATIF_POSTGRES")
+    found = [Path(folder)] if folder else sorted(Path("/usr/lib/postgresql").glob("*/bin"))
+    if not found:
+        pytest.fail("needs the package postgresql")
+    return found[-1]
+
+
+@pytest.fixture(scope="session")
+def running_server(programs):
+    """Starts a new server, owned by the role `owner`, that listens only on a socket of its own.
+
+    The context manager takes its settings, and gives the arguments that connect to it.
+    """
+    with tempfile.TemporaryDirectory() as root:
+        # PostgreSQL refuses to run as root.
+        user = "postgres" if os.geteuid() == 0 else None
+        if user:
+            shutil.chown(root, user)
+
+        def run(*arguments):
+            subprocess.run(arguments, check=True, user=user, cwd=root, stdout=subprocess.DEVNULL)
+
+        run(programs / "initdb", "-D", "empty", "-U", "owner", "-A", "trust", "--no-sync")
+
+        @contextmanager
+        def running(settings):
+            with tempfile.TemporaryDirectory(dir=root) as data:
+                if user:
+                    shutil.chown(data, user)
+                run("cp", "-a", "empty/.", data)
+                own = {"listen_addresses": "", "unix_socket_directories": data}
+                lines = {"shared_preload_libraries": "pg_stat_statements", **settings, **own}
+                with Path(data, "postgresql.conf").open("a") as conf:
+                    conf.writelines(f"{name} = '{value}'\n" for name, value in lines.items())
+                control = [programs / "pg_ctl", "-D", data, "-l", f"{data}/log", "-w"]
+                run(*control, "start")
+                try:
+                    yield ["-h", data, "-p", "5432"]
+                finally:
+                    run(*control, "-m", "immediate", "stop")
+
+        yield running

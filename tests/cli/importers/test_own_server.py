@@ -1,57 +1,24 @@
-"""Takes a real PostgreSQL, pgbench, fio and iostat through the steps of docs/own-server.md.
-
-Set PGWHATIF_POSTGRES to the folder of another version's programs.
-"""
+"""Takes a real PostgreSQL, pgbench, fio and iostat through the steps of docs/own-server.md."""
 
 import json
-import os
 import shutil
 import subprocess
-import tempfile
 import time
-from pathlib import Path
 
 import pytest
 import tomllib
 
 pytestmark = pytest.mark.slow
 
-SETTINGS = """
-listen_addresses = ''
-shared_buffers = 16MB
-shared_preload_libraries = 'pg_stat_statements'
-primary_conninfo = 'password=secret'
-"""
+SETTINGS = {"shared_buffers": "16MB", "primary_conninfo": "password=secret"}
 
 
 @pytest.fixture(scope="module")
-def programs():
-    folder = os.environ.get("PGWHATIF_POSTGRES")
-    found = [Path(folder)] if folder else sorted(Path("/usr/lib/postgresql").glob("*/bin"))
-    if not found or not shutil.which("fio") or not shutil.which("iostat"):
-        pytest.fail("needs the packages postgresql, fio and sysstat")
-    return found[-1]
-
-
-@pytest.fixture(scope="module")
-def server(programs):
-    """The arguments that connect to a new server, which listens only on a socket of its own."""
-    with tempfile.TemporaryDirectory() as folder:
-        # PostgreSQL refuses to run as root.
-        owner = {"user": "postgres", "cwd": folder} if os.geteuid() == 0 else {}
-        if owner:
-            shutil.chown(folder, "postgres")
-        data = Path(folder) / "data"
-        initdb = [programs / "initdb", "-D", data, "-U", "owner", "-A", "trust", "--no-sync"]
-        subprocess.run(initdb, check=True, **owner)
-        with (data / "postgresql.conf").open("a") as conf:
-            conf.write(f"{SETTINGS}unix_socket_directories = '{folder}'\n")
-        control = [programs / "pg_ctl", "-D", data, "-l", data / "log", "-w"]
-        subprocess.run([*control, "start"], check=True, **owner)
-        try:
-            yield ["-h", folder, "-p", "5432"]
-        finally:
-            subprocess.run([*control, "-m", "immediate", "stop"], check=True, **owner)
+def server(running_server):
+    if not shutil.which("fio") or not shutil.which("iostat"):
+        pytest.fail("needs the packages fio and sysstat")
+    with running_server(SETTINGS) as connection:
+        yield connection
 
 
 @pytest.fixture(scope="module")
