@@ -5,7 +5,7 @@ CONF = """\
 shared_buffers 2GB        # no equals sign
 Max_WAL_Size = '8GB'
 checkpoint_timeout = 900
-work_mem = 64MB
+lock_timeout = 1s
 primary_conninfo = 'host=a password=''hunter2'' application_name=b'
 archive_command = 'cp %p /wal # hunter2'
 """
@@ -14,8 +14,8 @@ SETTINGS = {"shared_buffers": "2GB", "max_wal_size": "8GB", "checkpoint_timeout"
 
 def test_a_configuration_gives_settings_and_lists_the_unmodelled(imported):
     found = imported({"a.conf": CONF})
-    assert found.scenario["postgres"] == {"version": 18, "work_mem": "64MB", **SETTINGS}
-    assert "not modelled: work_mem" in found.messages
+    assert found.scenario["postgres"] == {"version": 18, "lock_timeout": "1s", **SETTINGS}
+    assert "not modelled: lock_timeout" in found.messages
     assert found.scenario["host"]["memory"] == "8GiB"
     assert "memory is a guess" in found.messages
     assert "hunter2" not in found.text + found.messages

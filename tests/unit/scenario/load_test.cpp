@@ -97,7 +97,7 @@ TEST_F(Load, PostgresSettingsTakeItsSpellings) {
     autovacuum_vacuum_cost_delay = -1
     TimeZone = "UTC"
     pg_stat_statements.max = 5
-    work_mem = "1GB")")
+    lock_timeout = "1s")")
                                        .postgres;
   EXPECT_EQ(postgres.shared_buffers, mebibytes(256));
   EXPECT_EQ(postgres.max_wal_size, gibibytes(2));
@@ -105,7 +105,7 @@ TEST_F(Load, PostgresSettingsTakeItsSpellings) {
   EXPECT_EQ(postgres.wal_compression, WalCompression::pglz);
   EXPECT_EQ(postgres.synchronous_commit, SynchronousCommit::off);
   EXPECT_FALSE(postgres.autovacuum_vacuum_cost_delay);
-  EXPECT_EQ(postgres.unmodelled, (std::map<std::string, std::string>{{"work_mem", "1GB"}}));
+  EXPECT_EQ(postgres.unmodelled, (std::map<std::string, std::string>{{"lock_timeout", "1s"}}));
 }
 
 TEST_F(Load, OverridesReachIntoListsAndTables) {
@@ -133,7 +133,7 @@ TEST_F(Load, TomlRoundTrips) {
   for (const CatalogItem& item : list_catalog()) {
     if (item.kind == "scenarios") scenarios.push_back(load(item.name));
   }
-  Scenario odd = load("posette-gp3", {{"storage.wal", "{}"}, {"postgres.work_mem", "1GB"}});
+  Scenario odd = load("posette-gp3", {{"storage.wal", "{}"}, {"postgres.lock_timeout", "1s"}});
   odd.description = "\"quoted\"\\\n\ttext é";
   odd.seed = UINT64_MAX;
   odd.storage.data.limits.throughput = {1e9 / 7};

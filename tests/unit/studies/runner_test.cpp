@@ -26,6 +26,26 @@ TEST(Runner, GivesWhatSerialRunsGive) {
   EXPECT_EQ(shares.back(), 1);
 }
 
+// Short runs finish while the long ones stand at shares that a sum would have to round.
+TEST(Runner, ProgressNeverFallsWhenARunFinishes) {
+  constexpr std::size_t kLong = 3;
+  constexpr std::size_t kShort = 300;
+  std::vector scenarios(kLong, lasting("24h"));
+  scenarios.resize(kLong + kShort, replace(lasting("1ms"), {{"dataset.pgbench_scale", "1"}}));
+  std::stop_source stop;
+  std::vector<double> shares;
+  const StudyControl control{.threads = 8,
+                             .memory_budget = gibibytes(64),
+                             .progress = [&](double share) { shares.push_back(share); },
+                             .stop = stop.get_token()};
+  std::size_t finished = 0;
+  const auto count = [&](std::size_t, const Outcome&) {
+    if (++finished == kShort) stop.request_stop();
+  };
+  EXPECT_THROW(simulate_each(scenarios, control, count), Cancelled);
+  EXPECT_TRUE(std::ranges::is_sorted(shares));
+}
+
 TEST(Runner, OneFailureLeavesTheRest) {
   std::vector scenarios{lasting("1s"), lasting("1s"), lasting("1s")};
   scenarios[1].workload.clients = -1;
