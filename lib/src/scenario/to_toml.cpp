@@ -50,7 +50,7 @@ std::string groups_of(const Scenario& scenario, const Fields& fields, const std:
       if (key == "postgres") {
         for (const auto& [name, value] : scenario.postgres.unmodelled) {
           // A program may list a setting there that has since become modelled.
-          std::erase_if(inner, [&name = name](const Field& each) { return each.name == name; });
+          std::erase_if(inner, [&taken = name](const Field& each) { return each.name == taken; });
           values += fmt::format("{} = {}\n", toml_string(name), toml_string(value));
         }
       }

@@ -8,15 +8,15 @@ using namespace planning;
 
 MaxRate max_rate(const Scenario& scenario, Duration p99, const StudyControl& control) {
   // Each round tries two rates and keeps a third of the range, so four leave 1/81 of the capacity.
-  constexpr int kRounds = 4;
+  constexpr int kNarrowings = 4;
   check(scenario, {.tps = 1, .p99 = p99});
-  Judge judge(control, 2 + 2 * kRounds);
+  Judge judge(control, 2 + 2 * kNarrowings);
   MaxRate found{.target_p99_ms = to_milliseconds(p99),
                 .at_rate = judge.assess({scenario}, {}).front().assessment};
   found.at_rate.name = scenario.name;
 
   double step = found.at_rate.capacity_tps;
-  for (int round = 0; round < kRounds && step > 0; ++round) {
+  for (int round = 0; round < kNarrowings && step > 0; ++round) {
     step /= 3;
     for (const Result& result : judge.sustain(
              {at_rate(scenario, found.rate + step), at_rate(scenario, found.rate + 2 * step)})) {
