@@ -9,6 +9,8 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "importers/explain/plan_tables.hpp"
+#include "importers/explain/planned_statement.hpp"
 #include "importers/script/pgbench_script.hpp"
 #include "pgwhatif/frontend/runs.hpp"
 #include "pgwhatif/import.hpp"
@@ -106,9 +108,25 @@ void read_quantity(std::string_view bytes) {
   }
 }
 
+/// A form feed starts the script's plan file.
 void read_script(std::string_view bytes) {
   static const std::vector<TableOptions> tables = resolve(base()).dataset.tables;
-  read_pgbench_script(decode_text(bytes), "script.sql", tables, base().dataset.pgbench_scale);
+  const std::string text = decode_text(bytes);
+  const std::size_t end = text.find('\f');
+  ScriptSetting setting{.tables = tables, .scale = base().dataset.pgbench_scale};
+  if (end != std::string::npos) setting.plans = text.substr(end + 1);
+  read_pgbench_script(text.substr(0, end), "script.sql", setting);
+}
+
+/// As an import does, without the time that it takes to load the scenario.
+void read_plan(std::string_view bytes) {
+  const importers::PlanFile file = importers::read_plans(decode_text(bytes));
+  if (!file.faults.empty()) throw InputError(file.faults.front());
+  std::vector<TableOptions> tables;
+  importers::guess_missing_tables(file.executions, tables);
+  importers::PlannedStatement statement;
+  for (const importers::Execution& execution : file.executions) statement.add(execution, tables);
+  if (statement.steps().empty()) throw std::logic_error("a statement has no step");
 }
 
 void read_observations(std::string_view bytes) {
@@ -143,6 +161,7 @@ std::span<const Target> targets() {
       {"journal", read_journal},
       {"observations", read_observations},
       {"overrides", read_overrides},
+      {"plan", read_plan},
       {"quantity", read_quantity},
       {"result", read_result},
       {"scenario", read_scenario},

@@ -128,6 +128,12 @@ bool Draft::has(std::string_view key) const {
                              [&](const Entry& entry) { return is_within(entry.key, key); });
 }
 
+Draft Draft::part(std::string_view key) const {
+  Draft part = *this;
+  std::erase_if(part.entries_, [&](const Entry& entry) { return !is_within(entry.key, key); });
+  return part;
+}
+
 std::string Draft::to_toml() const {
   std::map<std::string, std::string> tables;
   for (const Entry& entry : entries_) {

@@ -41,6 +41,8 @@ class Draft {
   /// Both take a key or a table, such as "dataset.tables".
   void erase(std::string_view key);
   [[nodiscard]] bool has(std::string_view key) const;
+  /// A draft of just the values within `key`.
+  [[nodiscard]] Draft part(std::string_view key) const;
 
   [[nodiscard]] std::string to_toml() const;
 

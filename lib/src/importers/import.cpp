@@ -30,6 +30,7 @@ constexpr auto kKinds = std::to_array<Kind>({
     {is_snapshot, import_snapshots},
     {is_pgbench_output, import_pgbench_output},
     {is_pgbench_log, import_pgbench_logs},
+    {is_plan, import_plans},
     {is_settings, import_settings},
     {is_device_test,
      [](Sources sources, Findings& findings) { import_device(sources, "storage.data", findings); }},
@@ -48,8 +49,11 @@ constexpr auto kLogKinds = std::to_array<Kind>({
           ? "is fio's text report; run fio again with --output-format=json"
       : contains(source.text, "kB_read/s") || contains(source.text, "MB_read/s")
           ? "is iostat's short report; run iostat again with -x"
+      : source.name.ends_with(".sql")
+          ? "is SQL; name a pgbench script with --set workload.script=FILE, or give EXPLAIN's "
+            "output"
           : "is not a snapshot, a PostgreSQL configuration, pg_settings dump or log, or the output "
-            "of fio, pg_test_fsync, pgbench, iostat -x or VACUUM VERBOSE";
+            "of fio, pg_test_fsync, pgbench, iostat -x, EXPLAIN or VACUUM VERBOSE";
   throw InputError(fmt::format("{}: {}", source.name, cause));
 }
 

@@ -11,10 +11,8 @@
 #include "scenario/schema.hpp"
 
 namespace pgwhatif::importers {
-namespace {
 
-/// The length of the object at the start of `text`, or all of it if the object does not end.
-std::size_t object_length(std::string_view text) {
+std::size_t json_object_length(std::string_view text) {
   int depth = 0;
   bool quoted = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -30,8 +28,6 @@ std::size_t object_length(std::string_view text) {
   }
   return text.size();
 }
-
-}  // namespace
 
 void Findings::warn(const Source& source, std::string_view text) {
   const std::string warning = fmt::format("{}: {}", source.name, text);
@@ -95,7 +91,7 @@ std::vector<JsonNode> json_documents(const Source& source, std::string_view memb
   for (std::size_t start = 0; (start = rest.find('{')) != std::string_view::npos;) {
     rest.remove_prefix(start);
     const bool opens_object = trim(rest.substr(1, 64)).starts_with('"');
-    const std::string_view object = rest.substr(0, opens_object ? object_length(rest) : 1);
+    const std::string_view object = rest.substr(0, opens_object ? json_object_length(rest) : 1);
     rest.remove_prefix(object.size());
     if (!contains(object, member)) continue;
     if (const JsonNode document = JsonNode::parse(object); document[member])

@@ -50,6 +50,8 @@ Origin assumed(const std::string& reason);
 Observation observation(const Source& source, const std::string& metric, double value,
                         std::optional<double> uncertainty = std::nullopt);
 
+/// The length of the object at the start of `text`, or all of it if the object does not end.
+std::size_t json_object_length(std::string_view text);
 /// The JSON objects with this member, whatever stands before, between and after them. Throws an
 /// InputError if there is none, or one is damaged.
 std::vector<JsonNode> json_documents(const Source& source, std::string_view member);
@@ -73,6 +75,9 @@ void import_pgbench_output(Sources sources, Findings& findings);
 
 bool is_pgbench_log(std::string_view text);
 void import_pgbench_logs(Sources sources, Findings& findings);
+
+bool is_plan(std::string_view text);
+void import_plans(Sources sources, Findings& findings);
 
 bool is_iostat(std::string_view text);
 void import_iostat(Sources sources, Findings& findings);

@@ -18,7 +18,8 @@ std::vector<Operation> read(std::string_view script) {
       table("pgbench_tellers", 100, "tid"), table("pgbench_branches", 10, "bid"),
       TableOptions{.name = "pgbench_history"}};
   tables[0].indexes.push_back({.name = "by_owner", .column = "owner"});
-  return read_pgbench_script(script, "work.sql", tables, 10, 8).operations;
+  return read_pgbench_script(script, "work.sql", {.tables = tables, .scale = 10, .clients = 8})
+      .operations;
 }
 
 KeyOptions keys(const std::string& expression) {
@@ -138,7 +139,7 @@ TEST(PgbenchScript, RefusalsNameTheLineAndTheCause) {
       {"SELECT * FROM t WHERE id = :other", ":other is not set"},
       {"SELECT * FROM t WHERE id = :k * 5", "t has 1000 rows"},
       {"SELECT * FROM t WHERE id = :k OR id = :j", "condition on id"},
-      {"SELECT * FROM t WHERE id = :k FOR UPDATE", "FOR UPDATE"},
+      {"SELECT * FROM t WHERE v = :k FOR UPDATE", "FOR UPDATE"},
       {"UPDATE t SET v = 1 WHERE v = 2", "no index"},
       {"UPDATE t SET v = 1 WHERE id = :client_id + 1", "each client"},
       {"SELEC 1", "syntax error"},

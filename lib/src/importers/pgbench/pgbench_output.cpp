@@ -8,6 +8,7 @@
 
 #include "importers/importer.hpp"
 #include "importers/scan.hpp"
+#include "scenario/tables.hpp"
 
 namespace pgwhatif::importers {
 namespace {
@@ -25,6 +26,7 @@ struct Run {
   std::vector<Script> scripts{};
   std::vector<double> progress_tps{};
   std::string mode{};
+  std::vector<std::string> definitions{};  ///< Of -D, if the command line is shown.
   std::optional<double> version{}, scale{}, clients{}, duration_s{}, processed{}, requested{},
       tps{}, latency_ms{}, lag_ms{}, failed{}, skipped{};
   bool aborted = false;
@@ -59,10 +61,32 @@ void read_summary_line(std::string_view line, Run& run) {
   if (const auto mode = text_after(line, "query mode:")) run.mode = *mode;
 }
 
+/// The NAME=VALUE of each -D on a command line.
+std::vector<std::string> definitions_in(std::string_view line) {
+  std::vector<std::string> definitions;
+  bool follows = false;
+  for (std::string_view word : split_words(line)) {
+    const std::string_view option = word.starts_with("--define=") ? "--define=" : "-D";
+    const bool attached = word.starts_with(option);
+    if (!std::exchange(follows, word == "-D" || word == "--define") && !attached) continue;
+    std::string definition(word.substr(attached ? option.size() : 0));
+    std::erase_if(definition, [](char character) { return character == '\'' || character == '"'; });
+    const std::size_t equals = definition.find('=');
+    if (equals == std::string::npos) continue;
+    // Text may be private, and the model needs only to know that it is no number.
+    const std::string value = definition.substr(equals + 1);
+    const bool plain = contains(" true false on off yes no ", " " + value + " ") ||
+                       (read_number(value) && !contains(value, ","));
+    definitions.push_back(definition.substr(0, equals + 1) + (plain ? value : "text"));
+  }
+  return definitions;
+}
+
 std::vector<Run> read_runs(const Source& source) {
   std::vector<Run> runs;
   Run next{.source = source};  // Gathers what is printed before a summary.
   int number = 0;
+  bool continued = false;  // The line before ended with a backslash.
   for (const std::string_view untrimmed : split(source.text, '\n')) {
     ++number;
     const std::string_view line = trim(untrimmed);
@@ -72,6 +96,10 @@ std::vector<Run> read_runs(const Source& source) {
       runs.push_back(std::exchange(next, {.source = source}));
     } else if (const auto banner = text_after(line, "pgbench (")) {
       next.version = number_after(*banner, contains(*banner, "server ") ? "server " : "");
+    } else if (contains(line, "pgbench ") && contains(line, " -")) {
+      next.definitions = definitions_in(line);
+    } else if (continued) {
+      std::ranges::copy(definitions_in(line), std::back_inserter(next.definitions));
     } else if (contains(line, "progress:") && contains(line, " tps")) {
       next.progress_tps.push_back(number_before(line, " tps").value_or(0));
     } else if (contains(line, "Run was aborted")) {
@@ -83,6 +111,7 @@ std::vector<Run> read_runs(const Source& source) {
     } else if (!runs.empty()) {
       read_summary_line(line, runs.back());
     }
+    continued = line.ends_with('\\');
   }
   if (!next.progress_tps.empty() || runs.empty()) runs.push_back(next);
   return runs;
@@ -148,7 +177,15 @@ Overrides settings_of(const Run& run, Findings& findings) {
   const bool knows_scale =
       run.scale && (std::ranges::any_of(run.scripts, is_builtin) || run.scale > 1);
   if (findings.commits_per_s && !std::ranges::all_of(run.scripts, is_builtin)) return settings;
-  if (knows_scale) {
+  if (!run.definitions.empty())
+    settings.emplace_back("workload.define", join(run.definitions, ", "));
+  const bool own_tables =
+      std::ranges::none_of(run.scripts, is_builtin) &&
+      (findings.given("dataset.tables") ||
+       (!findings.options.base.empty() && pgbench_scale_of(findings.base().dataset) == 0));
+  if (own_tables) {
+    if (knows_scale) settings.emplace_back("workload.scale", fmt::format("{}", *run.scale));
+  } else if (knows_scale) {
     settings.emplace_back("dataset.pgbench_scale", fmt::format("{}", *run.scale));
   } else if (findings.options.base.empty() && !findings.given("dataset.pgbench_scale") &&
              !findings.given("dataset.tables")) {

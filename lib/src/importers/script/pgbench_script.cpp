@@ -7,6 +7,7 @@
 
 #include "importers/scan.hpp"
 #include "importers/script/script_commands.hpp"
+#include "importers/script/script_plans.hpp"
 #include "importers/script/script_statement.hpp"
 #include "pgwhatif/errors.hpp"
 
@@ -44,19 +45,22 @@ SELECT abalance FROM pgbench_accounts WHERE aid = :account;
 
 class ScriptReader {
  public:
-  ScriptReader(std::span<const TableOptions> tables, std::int64_t scale, int clients)
-      : statements_(tables, evaluator_) {
+  explicit ScriptReader(const ScriptSetting& setting) : statements_(setting.tables, evaluator_) {
+    const int clients = setting.clients;
     ScriptValue client =
         ScriptValue::random(0, std::max(clients - 1, 0), {}, evaluator_.next_draw());
     client.per_client = clients > 1;
     evaluator_.set("client_id", client);
-    evaluator_.set("scale",
-                   ScriptValue::constant(static_cast<double>(std::max<std::int64_t>(scale, 1))));
+    if (setting.scale > 0) {
+      evaluator_.set("scale", ScriptValue::constant(static_cast<double>(setting.scale)));
+    }
     evaluator_.set("default_seed", ScriptValue::constant(0));
     evaluator_.set("random_seed", ScriptValue::constant(0));
+    for (const std::string_view definition : split(setting.define, ',')) define(trim(definition));
   }
 
-  void read(const ScriptCommand& command, const ScriptCommand* next) {
+  void read(const ScriptCommand& command, const ScriptCommand* next,
+            const PlannedStatement* plans) {
     const std::string& name = command.name;
     if (name == "if" || name == "elif" || name == "else" || name == "endif") return branch(command);
     if (!is_active(branches_.size()) || stores_results(&command)) return;
@@ -66,7 +70,8 @@ class ScriptReader {
     if (name.starts_with(';')) refuse(R"(joining statements with \;)", "end each with ;");
     if (!name.empty()) refuse("\\" + name);
     const auto prefix = stores_results(next) ? std::optional(next->text) : std::nullopt;
-    operations_.push_back(statements_.read(command.text, prefix));
+    std::ranges::move(statements_.read(command.text, prefix, plans),
+                      std::back_inserter(operations_));
   }
 
   std::vector<Operation> finish() {
@@ -103,6 +108,26 @@ class ScriptReader {
       refuse("a condition that varies", "write a transaction for each branch, with a weight");
     }
     if (condition.low != 0) branches_.back() = Branch::taken;
+  }
+
+  void define(std::string_view definition) {
+    const std::size_t equals = definition.find('=');
+    const std::string name(trim(definition.substr(0, equals)));
+    if (equals == std::string_view::npos || split_words(name).size() != 1 ||
+        contains(definition.substr(equals + 1), "=")) {
+      throw InputError(fmt::format("workload.define takes NAME=VALUE between commas, not {}",
+                                   quote(definition)));
+    }
+    const std::string value = to_lower(trim(definition.substr(equals + 1)));
+    const bool is_true = value == "true" || value == "on" || value == "yes";
+    if (const std::optional<double> number = read_number(value)) {
+      evaluator_.set(
+          name, ScriptValue::constant(*number, value.find_first_of(".e") == std::string::npos));
+    } else if (is_true || value == "false" || value == "off" || value == "no") {
+      evaluator_.set(name, ScriptValue::constant(is_true ? 1 : 0));
+    } else {
+      evaluator_.set(name, ScriptValue::unknown(0));
+    }
   }
 
   void set(std::string_view arguments) {
@@ -145,20 +170,35 @@ class ScriptReader {
 
 }  // namespace
 
+std::string plan_file_of(std::string_view script_file) {
+  return std::filesystem::path(script_file).replace_extension(".plan").string();
+}
+
 TransactionOptions read_pgbench_script(std::string_view text, std::string_view file_name,
-                                       std::span<const TableOptions> tables, std::int64_t scale,
-                                       int clients) {
+                                       const ScriptSetting& setting) {
   const std::vector<ScriptCommand> commands = split_script(text);
-  ScriptReader reader(tables, scale, clients);
+  const std::string plan_file = plan_file_of(file_name);
+  const ScriptPlans plans = setting.plans
+                                ? match_plans(commands, *setting.plans, plan_file, setting.tables)
+                                : ScriptPlans();
+  ScriptReader reader(setting);
   int line = 1;
   try {
     for (const ScriptCommand& command : commands) {
       line = command.line;
-      reader.read(command, &command == &commands.back() ? nullptr : &command + 1);
+      const auto planned = plans.find(&command);
+      reader.read(command, &command == &commands.back() ? nullptr : &command + 1,
+                  planned == plans.end() ? nullptr : &planned->second);
     }
     return {.name = std::filesystem::path(file_name).stem().string(),
             .autocommit = true,
             .operations = reader.finish()};
+  } catch (const NeedsPlan& error) {
+    throw InputError(fmt::format(
+        "{}, line {}: {}; {} the statement's EXPLAIN (ANALYZE, BUFFERS) output or auto_explain log "
+        "{} {}",
+        file_name, line, error.what(), setting.plans ? "add" : "save", setting.plans ? "to" : "as",
+        plan_file));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}, line {}: {}", file_name, line, error.what()));
   }

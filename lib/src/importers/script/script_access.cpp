@@ -5,83 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "pgwhatif/errors.hpp"
+#include "importers/script/script_condition.hpp"
 
 namespace pgwhatif::importers {
 namespace {
 
-/// What a WHERE clause says about one column.
-struct Condition {
-  std::vector<ScriptValue> equals{};
-  std::optional<ScriptValue> from{};
-  std::optional<ScriptValue> to{};
-  bool unclear = false;
-};
-
-class ConditionReader {
- public:
-  ConditionReader(std::string column, ScriptEvaluator& evaluator)
-      : column_(std::move(column)), evaluator_(evaluator) {}
-
-  Condition read(const JsonNode& where) {
-    add(where);
-    return condition_;
-  }
-
- private:
-  [[nodiscard]] bool mentions_column(const JsonNode& expression) const {
-    return std::ranges::any_of(expression.find_all("ColumnRef"), [&](const JsonNode& reference) {
-      return last_name(reference["fields"]) == column_;
-    });
-  }
-
-  void add(const JsonNode& term) {
-    if (term["BoolExpr"]["boolop"].text() == "AND_EXPR") {
-      for (const JsonNode& part : term["BoolExpr"]["args"].items()) add(part);
-    } else if (mentions_column(term) && !add_comparison(term["A_Expr"])) {
-      condition_.unclear = true;
-    }
-  }
-
-  bool add_comparison(const JsonNode& node) {
-    const bool swapped = column_name(node["lexpr"]) != column_;
-    if (swapped && column_name(node["rexpr"]) != column_) return false;
-    const JsonNode other = node[swapped ? "lexpr" : "rexpr"];
-    if (!other.find_all("ColumnRef").empty()) return false;
-    for (const JsonNode& call : other.find_all("FuncCall")) {
-      if (last_name(call["funcname"]) == "random") return false;  // Drawn again for each row.
-    }
-    const std::vector<ScriptValue> values = evaluate_list(other);
-    const std::string symbol = last_name(node["name"]);
-    if (values.empty()) return false;
-    if (symbol == "=") {
-      condition_.equals = values;
-    } else if (symbol == "BETWEEN") {
-      condition_.from = values.front();
-      condition_.to = values.back();
-    } else if (symbol == "<" || symbol == "<=" || symbol == ">" || symbol == ">=") {
-      const bool lower = symbol.starts_with('>') != swapped;
-      const ScriptValue step = ScriptValue::constant(symbol.ends_with('=') ? 0 : 1);
-      (lower ? condition_.from : condition_.to) = combine(values[0], lower ? "+" : "-", step);
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  std::vector<ScriptValue> evaluate_list(const JsonNode& node) {
-    if (node["TypeCast"]["arg"]["A_ArrayExpr"]) return evaluate_list(node["TypeCast"]["arg"]);
-    const JsonNode list = node["List"] ? node["List"]["items"] : node["A_ArrayExpr"]["elements"];
-    if (!list) return {evaluator_.evaluate(node)};
-    std::vector<ScriptValue> values;
-    for (const JsonNode& item : list.items()) values.push_back(evaluator_.evaluate(item));
-    return values;
-  }
-
-  std::string column_;
-  ScriptEvaluator& evaluator_;
-  Condition condition_;
-};
+constexpr std::size_t kMaxIndexColumns = 32;
 
 std::int64_t row_count(double rows, const TableOptions& table) {
   return std::llround(std::clamp(rows, 1.0, std::max(1.0, static_cast<double>(table.rows))));
@@ -91,27 +20,118 @@ bool is_primary(const TableOptions& table, const IndexOptions& index) {
   return &index == table.indexes.data();
 }
 
-Access access_by_equality(const TableOptions& table, const IndexOptions& index,
-                          const std::vector<ScriptValue>& keys) {
-  Access access = access_by_keys(table, index, keys);
-  const ScriptValue& key = *access.key;
-  if (!key.known) return access;
+Condition condition_on(const std::string& column, const JsonNode& statement,
+                       ScriptEvaluator& evaluator) {
+  return read_condition(std::vector{statement["whereClause"]}, column, "", evaluator);
+}
+
+/// A key that is declared by its first column alone goes on with those that make up the table.
+void add_undeclared_columns(std::vector<ScriptValue>& parts, const TableOptions& table,
+                            const JsonNode& statement, ScriptEvaluator& evaluator) {
   const auto rows = static_cast<double>(table.rows);
-  if (is_primary(table, index)) {
-    if (key.share_up_to(rows) - key.share_up_to(-1) < 0.95) {
-      throw InputError(fmt::format("keys run from {:.0f} to {:.0f}, but {} has {} rows", key.low,
-                                   key.high, table.name, table.rows));
+  std::vector<std::string> seen = columns_of(table.indexes.front());
+  std::vector<ScriptValue> longer = parts;
+  double values = parts.front().span();
+  for (const JsonNode& reference : statement["whereClause"].find_all("ColumnRef")) {
+    const std::string column = last_name(reference["fields"]);
+    if (values >= rows / 2 || seen.size() == kMaxIndexColumns) break;
+    if (std::ranges::count(seen, column) > 0) continue;
+    seen.push_back(column);
+    const Condition condition = condition_on(column, statement, evaluator);
+    if (condition.equals.size() != 1 || !condition.equals[0].has_range()) continue;
+    longer.push_back(condition.equals[0]);
+    values *= condition.equals[0].span();
+  }
+  if (values >= rows / 2 && values <= 2 * rows) parts = longer;
+}
+
+/// The rows that share the values of an index's leading columns.
+Access access_by_prefix(Access access, const TableOptions& table, const IndexOptions& index,
+                        std::size_t columns, double most_rows) {
+  const ScriptValue& key = *access.key;
+  const bool declared = index.rows_per_value > 1 && columns == 1;
+  if (!key.has_range() && !declared) return access;
+  // Nothing else says how many values the columns have, but the range that is drawn from.
+  if (key.is_constant() && !declared) throw NeedsPlan("a constant value of " + index.column);
+  const double matches = declared ? index.rows_per_value * table.partitions
+                                  : static_cast<double>(table.rows) / key.span();
+  const double partitions = std::ceil(table.partitions);
+  Operation& operation = access.operation;
+  operation.keys = shape_of(key, table.rows);
+  if (const auto rows = row_count(std::min(matches / partitions, most_rows), table); rows > 1) {
+    operation.kind = OperationKind::range_scan;
+    operation.rows *= rows;
+  }
+  if (partitions > 1) operation.partitions = std::llround(partitions);
+  return access;
+}
+
+Access access_by_equality(const TableOptions& table, const IndexOptions& index,
+                          std::vector<ScriptValue> keys, const JsonNode& statement, double limit,
+                          ScriptEvaluator& evaluator) {
+  const std::vector<std::string> columns = columns_of(index);
+  const bool unique = is_primary(table, index) && index.rows_per_value == 1;
+  std::vector<std::vector<ScriptValue>> lists{keys};
+  Condition next;
+  while (lists.size() < columns.size()) {
+    next = condition_on(columns[lists.size()], statement, evaluator);
+    if (next.equals.empty()) break;
+    lists.push_back(next.equals);
+  }
+  const bool whole = lists.size() == columns.size();
+  keys.resize(std::ranges::max(lists, {}, &std::vector<ScriptValue>::size).size());
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    std::vector<ScriptValue> parts;
+    parts.reserve(lists.size());
+    for (const auto& list : lists) parts.push_back(list[at % list.size()]);
+    if (unique && columns.size() == 1 && keys.size() == 1) {
+      add_undeclared_columns(parts, table, statement, evaluator);
     }
+    keys[at] = composite(parts, table.rows);
+  }
+  const Access access = access_by_keys(table, index, keys);
+  if (is_primary(table, index) && whole && (unique || lists.size() > 1)) {
+    check_key_range(table, *access.key);
     return access;
   }
-  // Nothing says how many values another column has, but the range that is drawn from.
-  if (key.is_constant()) refuse(fmt::format("a constant value of {}", index.column));
-  Operation& operation = access.operation;
-  operation.keys = key.shape;
-  if (const std::int64_t matches = row_count(rows / key.span(), table); matches > 1) {
-    operation.kind = OperationKind::range_scan;
-    operation.rows *= matches;
+  double most_rows = HUGE_VAL;
+  if (!whole) {
+    const JsonNode order = statement["sortClause"].item(0)["SortBy"];
+    if (!order || column_name(order["node"]) == columns[lists.size()]) most_rows = limit;
+    if (next.from && next.to && next.from->known && next.to->known) {
+      most_rows = std::min(most_rows, next.to->mean - next.from->mean + 1);
+    } else if ((next.from || next.to) && std::isinf(most_rows)) {
+      throw NeedsPlan(fmt::format("a range of {} whose length is unknown", columns[lists.size()]));
+    }
   }
+  return access_by_prefix(access, table, index, lists.size(), most_rows);
+}
+
+/// Workers that skip each other's rows take them from the head of a queue.
+std::optional<Access> access_to_queue(const TableOptions& table, const JsonNode& statement,
+                                      double limit, ScriptEvaluator& evaluator) {
+  if (!skips_locked_rows(statement) || std::isinf(limit) || table.indexes.empty())
+    return std::nullopt;
+  const std::string order = column_name(statement["sortClause"].item(0)["SortBy"]["node"]);
+  const IndexOptions* ordered = nullptr;
+  for (const IndexOptions& index : table.indexes) {
+    const std::vector<std::string> columns = columns_of(index);
+    if (columns.empty()) continue;
+    const Condition condition = condition_on(columns[0], statement, evaluator);
+    const auto& values = condition.equals;
+    if ((!values.empty() && values[0].draw != 0) || (condition.from && condition.from->draw != 0)) {
+      return std::nullopt;
+    }
+    // An index on the state, or a partial one, is made for just this.
+    if (!values.empty() || (columns[0] == order && (ordered == nullptr || index.row_share < 1))) {
+      ordered = &index;
+    }
+  }
+  Access access = access_by_keys(table, ordered == nullptr ? table.indexes.front() : *ordered,
+                                 {ScriptValue::unknown(evaluator.next_draw())});
+  access.operation.kind = OperationKind::range_scan;
+  access.operation.rows = row_count(limit, table);
+  access.operation.keys = {.distribution = KeyDistribution::oldest};
   return access;
 }
 
@@ -122,13 +142,14 @@ Access access_by_range(const TableOptions& table, const IndexOptions& index,
   const ScriptValue to = condition.to.value_or(ScriptValue::constant(rows));
   const bool measurable = from.known && to.known;
   if (!measurable && std::isinf(limit)) {
-    refuse(fmt::format("a range of {} whose length is unknown", index.column), "add a LIMIT");
+    throw NeedsPlan(fmt::format("a range of {} of unknown length, with no LIMIT,", index.column));
   }
   const double length = measurable ? std::min(limit, to.mean - from.mean + 1) : limit;
   const ScriptValue start = descending ? combine(to, "-", ScriptValue::constant(length - 1)) : from;
   Access access = access_by_keys(table, index, {start});
   access.operation.kind = OperationKind::range_scan;
   access.operation.rows = row_count(length, table);
+  if (start.traced) access.operation.keys = shape_of(start, table.rows);
   return access;
 }
 
@@ -158,9 +179,15 @@ void refuse(std::string_view what, std::string_view advice) {
       fmt::format("{} cannot be modelled{}{}", what, advice.empty() ? "" : "; ", advice));
 }
 
-const IndexOptions* index_on(const TableOptions& table, std::string_view column) {
-  const auto found = std::ranges::find(table.indexes, column, &IndexOptions::column);
-  return found == table.indexes.end() || column.empty() ? nullptr : &*found;
+NeedsPlan::NeedsPlan(std::string_view what)
+    : InputError(fmt::format("{} cannot be modelled without its plan", what)) {}
+
+void check_key_range(const TableOptions& table, const ScriptValue& key) {
+  const auto rows = static_cast<double>(table.rows);
+  if (key.known && key.share_up_to(rows) - key.share_up_to(-1) < 0.95) {
+    throw InputError(fmt::format("keys run from {:.0f} to {:.0f}, but {} has {} rows", key.low,
+                                 key.high, table.name, table.rows));
+  }
 }
 
 Access access_by_keys(const TableOptions& table, const IndexOptions& index,
@@ -171,7 +198,7 @@ Access access_by_keys(const TableOptions& table, const IndexOptions& index,
            std::abs(other.mean - key.mean) < static_cast<double>(keys.size());
   });
   return {.operation = {.table = table.name,
-                        .index = is_primary(table, index) ? "" : index.name,
+                        .index = name_in_operation(table, index),
                         .rows = std::ssize(keys),
                         .keys = keys_of(key, table.rows),
                         .adjacent = near && keys.size() > 1},
@@ -181,21 +208,22 @@ Access access_by_keys(const TableOptions& table, const IndexOptions& index,
 Access find_access(const TableOptions& table, const JsonNode& statement,
                    ScriptEvaluator& evaluator) {
   if (const auto access = access_to_one_end(table, statement)) return *access;
+  const double limit = limit_of(statement, evaluator);
+  if (const auto access = access_to_queue(table, statement, limit, evaluator)) return *access;
   std::vector<Condition> conditions;
   for (const IndexOptions& index : table.indexes) {
     if (index.column.empty()) {
       throw InputError(fmt::format("index {} of {} needs a `column`", index.name, table.name));
     }
-    conditions.push_back(ConditionReader(index.column, evaluator).read(statement["whereClause"]));
-    if (!conditions.back().equals.empty()) {
-      return access_by_equality(table, index, conditions.back().equals);
+    conditions.push_back(condition_on(columns_of(index).front(), statement, evaluator));
+    if (const std::vector<ScriptValue>& keys = conditions.back().equals; !keys.empty()) {
+      return access_by_equality(table, index, keys, statement, limit, evaluator);
     }
   }
   const JsonNode order = statement["sortClause"].item(0)["SortBy"];
-  const double limit = limit_of(statement, evaluator);
   for (std::size_t at = 0; at < conditions.size(); ++at) {
     const IndexOptions& index = table.indexes[at];
-    const bool ordered = column_name(order["node"]) == index.column;
+    const bool ordered = column_name(order["node"]) == columns_of(index).front();
     const bool stops_early = std::isfinite(limit) && (ordered || !order);
     if (conditions[at].from || conditions[at].to ||
         (stops_early && (ordered || !statement["whereClause"]))) {
@@ -204,7 +232,7 @@ Access find_access(const TableOptions& table, const JsonNode& statement,
                              descending);
     }
     if (conditions[at].unclear) {
-      refuse(fmt::format("this condition on {}", index.column), "use =, IN, BETWEEN, < or >");
+      throw NeedsPlan("this condition on " + index.column);
     }
   }
   return {.operation = {.kind = OperationKind::sequential_scan, .table = table.name}};

@@ -1,7 +1,6 @@
 #include "importers/script/script_expression.hpp"
 
 #include <fmt/core.h>
-#include <pg_query.h>
 
 #include <algorithm>
 #include <cctype>
@@ -14,8 +13,6 @@
 namespace pgwhatif::importers {
 namespace {
 
-constexpr std::size_t kMaxStatementBytes = 100'000;
-constexpr std::ptrdiff_t kMaxOperators = 2'000;  // libpg_query recurses once for each in a chain.
 constexpr double kHashRange = 0x1p62;
 
 bool is_name_character(char character) {
@@ -28,20 +25,15 @@ std::string_view name_at(std::string_view text, std::size_t start) {
   return {text.begin(), std::ranges::find_if_not(text, is_name_character)};
 }
 
-JsonNode parse_sql(const std::string& sql) {
-  const auto is_operator = [](char character) {
-    return std::string_view("+-*/%^|&#:").find(character) != std::string_view::npos;
-  };
-  if (sql.size() > kMaxStatementBytes || std::ranges::count_if(sql, is_operator) > kMaxOperators) {
-    throw InputError(fmt::format("a statement may have {} bytes and {} operators at most",
-                                 kMaxStatementBytes, kMaxOperators));
+[[noreturn]] void refuse_unset(std::string_view name) {
+  if (name == "scale") {
+    throw InputError(
+        ":scale has no value without pgbench's tables; set workload.scale to what pgbench was "
+        "given as -s or -D scale");
   }
-  const PgQueryParseResult parsed = pg_query_parse(sql.c_str());
-  const bool failed = parsed.error != nullptr;
-  const std::string text = failed ? parsed.error->message : parsed.parse_tree;
-  pg_query_free_parse_result(parsed);
-  if (failed) throw InputError(text);
-  return JsonNode::parse(text)["stmts"].item(0)["stmt"];
+  throw InputError(fmt::format(
+      R"(:{0} is not set; add a line "\set {0} VALUE", or workload.define = "{0}=VALUE" for -D)",
+      name));
 }
 
 ScriptValue rounded(ScriptValue value, double (*round)(double)) {
@@ -82,15 +74,6 @@ std::optional<double> constant_function(std::string_view name, double first, dou
 
 }  // namespace
 
-std::string last_name(const JsonNode& parts) {
-  const std::vector<JsonNode> items = parts.items();
-  return items.empty() ? "" : items.back()["String"]["sval"].text();
-}
-
-std::string column_name(const JsonNode& expression) {
-  return last_name(expression["ColumnRef"]["fields"]);
-}
-
 bool is_plain_function(std::string_view name) {
   constexpr std::string_view kNames =
       " abs avg ceil clock_timestamp concat count currval exp floor gen_random_uuid length ln lower"
@@ -106,7 +89,7 @@ std::string ScriptEvaluator::bind_variables(std::string_view statement) {
     const std::string_view rest = statement.substr(at);
     // pgbench replaces a variable between quotes too: ':aid' is a key.
     const bool whole_string = !quoted && rest.starts_with("':") &&
-                              variables_.contains(name_at(rest, 2)) &&
+                              (takes_any_variable_ || variables_.contains(name_at(rest, 2))) &&
                               rest.substr(2 + name_at(rest, 2).size()).starts_with('\'');
     const bool bare = !quoted && rest.starts_with(':') && !sql.ends_with(':');
     const std::string_view name = name_at(rest, whole_string ? 2 : 1);
@@ -115,11 +98,10 @@ std::string ScriptEvaluator::bind_variables(std::string_view statement) {
       sql += rest[0];
       continue;
     }
+    if (bare && !sql.empty() && is_name_character(sql.back())) variable_in_name_ = name;
     const auto variable = variables_.find(name);
-    if (variable == variables_.end()) {
-      throw InputError(fmt::format(R"(:{0} is not set; add a line "\set {0} VALUE")", name));
-    }
-    parameters_.push_back(variable->second);
+    if (variable == variables_.end() && !takes_any_variable_) refuse_unset(name);
+    parameters_.push_back(takes_any_variable_ ? ScriptValue() : variable->second);
     sql += fmt::format(" ${} ", parameters_.size());
     at += name.size() + (whole_string ? 2 : 0);
   }
@@ -129,8 +111,22 @@ std::string ScriptEvaluator::bind_variables(std::string_view statement) {
 JsonNode ScriptEvaluator::parse(std::string_view statement) {
   parameters_.clear();
   columns_.clear();
+  variable_in_name_.clear();
   sql_ = bind_variables(statement);
-  return parse_sql(sql_);
+  try {
+    return parse_sql(sql_);
+  } catch (const InputError&) {
+    if (variable_in_name_.empty()) throw;
+    throw InputError(fmt::format(
+        ":{} as a part of a name cannot be modelled; write a script for each table, with a weight",
+        variable_in_name_));
+  }
+}
+
+std::string ScriptEvaluator::with_parameters(std::string_view statement) {
+  ScriptEvaluator evaluator;
+  evaluator.takes_any_variable_ = true;
+  return evaluator.bind_variables(statement);
 }
 
 ScriptValue ScriptEvaluator::evaluate_text(std::string_view expression) {
@@ -165,6 +161,8 @@ ScriptValue ScriptEvaluator::evaluate(const JsonNode& expression) {
     const bool to_integer = last_name(node["typeName"]["names"]).starts_with("int");
     return to_integer ? rounded(value, std::round) : value;
   }
+  if (const JsonNode node = expression["A_ArrayExpr"]) return call("array", node["elements"]);
+  if (expression["SQLValueFunction"]) return ScriptValue::unknown(0);
   const auto column = columns_.find(column_name(expression));
   return column != columns_.end() ? column->second : ScriptValue::unknown(next_draw());
 }
@@ -244,7 +242,8 @@ std::optional<ScriptValue> ScriptEvaluator::draw(const std::string& name,
 ScriptValue ScriptEvaluator::call(const std::string& name, const JsonNode& arguments) {
   std::vector<ScriptValue> values;
   for (const JsonNode& argument : arguments.items()) values.push_back(evaluate(argument));
-  if (!std::ranges::all_of(values, &ScriptValue::known)) return ScriptValue::unknown(next_draw());
+  if (name == "now") return ScriptValue::unknown(0);
+  if (!std::ranges::all_of(values, &ScriptValue::known)) return function_of(values, next_draw());
   if (const auto drawn = draw(name, values)) return *drawn;
   if (name == "pi") return ScriptValue::constant(std::numbers::pi, false);
   if (values.empty()) return ScriptValue::unknown(next_draw());
@@ -263,7 +262,7 @@ ScriptValue ScriptEvaluator::call(const std::string& name, const JsonNode& argum
   if (result && std::isfinite(*result) && std::ranges::all_of(values, &ScriptValue::is_constant)) {
     return ScriptValue::constant(*result, false);
   }
-  return ScriptValue::unknown(next_draw());
+  return function_of(values, next_draw());
 }
 
 }  // namespace pgwhatif::importers

@@ -7,15 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include "importers/json_node.hpp"
 #include "importers/script/script_value.hpp"
+#include "importers/sql.hpp"
 
 namespace pgwhatif::importers {
 
-/// The last part of a dotted name: a ColumnRef's `fields`, or a FuncCall's `funcname`.
-std::string last_name(const JsonNode& parts);
-/// The column that an expression is, or "".
-std::string column_name(const JsonNode& expression);
 /// Whether the function is one of PostgreSQL's own that touch no table.
 bool is_plain_function(std::string_view name);
 
@@ -25,10 +21,16 @@ class ScriptEvaluator {
   void set(const std::string& name, const ScriptValue& value) { variables_[name] = value; }
   /// Gives a column of the current statement a value, as generate_series does.
   void set_column(const std::string& name, const ScriptValue& value) { columns_[name] = value; }
+  /// Null for a variable that is not set.
+  [[nodiscard]] const ScriptValue* find(const std::string& name) const {
+    return variables_.contains(name) ? &variables_.at(name) : nullptr;
+  }
   int next_draw() { return ++draws_; }
 
   /// One SQL statement's parse tree. Its `:variables` become parameters.
   JsonNode parse(std::string_view statement);
+  /// The text that `parse` would read, were every variable set.
+  static std::string with_parameters(std::string_view statement);
   ScriptValue evaluate(const JsonNode& expression);
   /// The right-hand side of `\set`.
   ScriptValue evaluate_text(std::string_view expression);
@@ -46,6 +48,8 @@ class ScriptEvaluator {
   std::map<std::string, ScriptValue> columns_;
   std::vector<ScriptValue> parameters_;
   std::string sql_;
+  std::string variable_in_name_;  ///< Of the current statement, as in `t_:n`.
+  bool takes_any_variable_ = false;
   int draws_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "importers/script/script_value.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <tuple>
 
@@ -18,6 +19,14 @@ double harmonic(double count, double exponent) {
   return 1 + (std::pow(count + 0.5, 1 - exponent) - std::pow(1.5, 1 - exponent)) / (1 - exponent);
 }
 
+/// Turns a lopsided distribution end to end.
+ScriptValue mirrored(ScriptValue value) {
+  KeyOptions& shape = value.shape;
+  const bool lopsided = shape.distribution != uniform && shape.distribution != gaussian;
+  shape.reversed = lopsided && !shape.permuted && !shape.reversed;
+  return value;
+}
+
 /// The wider operand decides the shape of a sum or a product.
 ScriptValue dominant(const ScriptValue& left, const ScriptValue& right) {
   ScriptValue result = left.high - left.low >= right.high - right.low ? left : right;
@@ -33,11 +42,14 @@ ScriptValue multiply(const ScriptValue& left, const ScriptValue& right) {
   std::tie(result.low, result.high) = std::minmax(
       {left.low * right.low, left.low * right.high, left.high * right.low, left.high * right.high});
   result.mean = left.mean * right.mean;
-  return result;
+  const auto negates = [](const ScriptValue& value) {
+    return value.is_constant() && value.low < 0;
+  };
+  return negates(left) || negates(right) ? mirrored(result) : result;
 }
 
 ScriptValue add(const ScriptValue& left, const ScriptValue& right, double sign) {
-  ScriptValue result = dominant(left, right);
+  ScriptValue result = dominant(left, sign < 0 ? mirrored(right) : right);
   const bool together = sign > 0 || left.draw == right.draw;
   std::tie(result.low, result.high) =
       std::minmax({left.low + sign * (together ? right.low : right.high),
@@ -114,6 +126,10 @@ bool ScriptValue::same_as(const ScriptValue& other) const {
 double ScriptValue::share_up_to(double limit) const {
   if (limit < low) return 0;
   if (limit >= high) return 1;
+  if (shape.reversed) {
+    const double opposite = low + high - (integer ? std::floor(limit) + 1 : limit);
+    return 1 - mirrored(*this).share_up_to(opposite);
+  }
   const double count = integer ? std::floor(limit) - low + 1 : limit - low;
   const double part = count / span();
   const double parameter = shape.parameter;
@@ -135,7 +151,9 @@ double ScriptValue::share_up_to(double limit) const {
 
 ScriptValue combine(const ScriptValue& left, std::string_view symbol, const ScriptValue& right) {
   const int draw = std::max(left.draw, right.draw);
-  if (!left.known || !right.known) return ScriptValue::unknown(draw);
+  if (!left.known || !right.known) {
+    return function_of(std::array{left, symbol == "-" ? mirrored(right) : right}, draw);
+  }
   if (symbol == "+") return add(left, right, 1);
   if (symbol == "-") return add(left, right, -1);
   if (symbol == "*") return multiply(left, right);
@@ -156,6 +174,7 @@ ScriptValue scatter(ScriptValue value, double low, double high) {
   value.high = high;
   value.mean = (low + high) / 2;
   value.shape.permuted = true;
+  value.shape.reversed = false;
   return value;
 }
 
@@ -173,15 +192,76 @@ ScriptValue choose(double probability, const ScriptValue& chosen, const ScriptVa
     const double overlap = other.share_up_to(chosen.high) - other.share_up_to(chosen.low - 1);
     result.shape = {.distribution = hot_set,
                     .hot_rows = chosen.span() / result.span(),
-                    .hot_share = probability + (1 - probability) * overlap};
+                    .hot_share = probability + (1 - probability) * overlap,
+                    .reversed = chosen.high == result.high};
   }
   return result;
 }
 
+ScriptValue function_of(std::span<const ScriptValue> arguments, int draw) {
+  const ScriptValue* source = nullptr;
+  for (const ScriptValue& argument : arguments) {
+    if (argument.draw == 0) continue;
+    if (!argument.has_range() || (source != nullptr && source->draw != argument.draw)) {
+      return ScriptValue::unknown(draw);
+    }
+    if (source == nullptr || argument.span() > source->span()) source = &argument;
+  }
+  if (source == nullptr || !source->integer || source->per_client)
+    return ScriptValue::unknown(draw);
+  ScriptValue result = *source;
+  result.known = false;
+  result.traced = true;
+  return result;
+}
+
+ScriptValue composite(std::span<const ScriptValue> columns, std::int64_t rows) {
+  if (columns.size() == 1) return columns.front();
+  ScriptValue key = ScriptValue::constant(1);
+  key.per_client = true;
+  unsigned draw = 0;
+  double values = 1;
+  for (const ScriptValue& column : columns) {
+    if (column.draw != 0) draw = (draw * 10'007U + column.draw) % 1'000'000'007U;
+    if (!column.has_range()) {
+      key.known = key.known && column.draw == 0;
+      continue;
+    }
+    // The first column that is skewed decides, and is repeated for each value of those before it.
+    if (key.shape.distribution == uniform && column.shape.distribution != uniform) {
+      key.shape = column.shape;
+      if (key.span() > 1) key = scatter(key, key.low, key.high);
+    }
+    const double span = std::min(column.span(), 1e15);
+    const double first = &column == columns.data() ? std::min(column.low, 1.0) : column.low;
+    key.low = (key.low - 1) * span + column.low - first + 1;
+    key.high = (key.high - 1) * span + column.low - first + span;
+    key.mean = (key.mean - 1) * span + column.mean - first + 1;
+    key.per_client = key.per_client && (column.per_client || column.draw == 0);
+    values *= std::min(column.distinct, span);
+  }
+  key.draw = static_cast<int>(draw);
+  if (!key.known || !std::isfinite(key.high)) return ScriptValue::unknown(key.draw);
+  key.per_client = key.per_client && draw != 0;
+  // Not every combination exists, if there are more of them than rows.
+  const double shrink = std::min(1.0, static_cast<double>(rows) / key.high);
+  key.low = std::floor((key.low - 1) * shrink) + 1;
+  key.high = std::max(key.low, std::round(key.high * shrink));
+  key.mean = std::clamp(key.mean * shrink, key.low, key.high);
+  key.distinct = std::min(values, key.span());
+  return key;
+}
+
+KeyOptions shape_of(const ScriptValue& value, std::int64_t rows) {
+  if (value.draw == 0) return {.last = 1 / std::max(static_cast<double>(rows), 1.0)};
+  return value.has_range() ? value.shape : KeyOptions();
+}
+
 KeyOptions keys_of(const ScriptValue& value, std::int64_t rows) {
-  if (!value.known) return {};
+  if (!value.has_range()) return {};
   KeyOptions keys = value.shape;
   const auto count = static_cast<double>(std::max<std::int64_t>(rows, 1));
+  if (value.traced && (value.low < 0 || value.high > count)) return keys;
   keys.first = std::clamp(value.low - 1, 0.0, count - 1) / count;
   keys.last = std::clamp(value.high, 1.0, count) / count;
   // Few values spread over a wide range touch few rows.
