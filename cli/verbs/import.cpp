@@ -81,7 +81,8 @@ Verb import_verb() {
       .details =
           "Each FILE is recognised by its content: two snapshots (see snapshot-sql), "
           "postgresql.conf, a dump of pg_settings, fio's JSON (see fio-job), the output of "
-          "pg_test_fsync, pgbench or iostat -x, pgbench's logs, VACUUM VERBOSE, or a server log.",
+          "pg_test_fsync, pgbench or iostat -x, pgbench's logs, EXPLAIN, VACUUM VERBOSE, or a "
+          "server log.",
       .options = {{"output", "FILE", "Write the scenario here, not to standard output."},
                   {"observations", "FILE", "Write the measured figures here, for calibrate."},
                   {"set", "KEY=VALUE",

@@ -9,7 +9,7 @@ namespace {
 
 using enum OperationKind;
 
-std::vector<Operation> read(std::string_view script) {
+std::vector<Operation> read(std::string_view script, const std::string& define = "") {
   const auto table = [](const char* name, std::int64_t rows, const char* key) {
     return TableOptions{.name = name, .rows = rows, .indexes = {{.name = "key", .column = key}}};
   };
@@ -18,7 +18,12 @@ std::vector<Operation> read(std::string_view script) {
       table("pgbench_tellers", 100, "tid"), table("pgbench_branches", 10, "bid"),
       TableOptions{.name = "pgbench_history"}};
   tables[0].indexes.push_back({.name = "by_owner", .column = "owner"});
-  return read_pgbench_script(script, "work.sql", {.tables = tables, .scale = 10, .clients = 8})
+  tables[0].indexes.push_back({.name = "by_state", .column = "state, due"});
+  tables.push_back(table("stock", 50'000, "shop, item"));
+  tables.push_back(table("lines", 50'000, "shop"));
+  tables.back().foreign_keys = {{.table = "t", .column = "t_id"}};
+  return read_pgbench_script(script, "work.sql",
+                             {.tables = tables, .scale = 10, .clients = 8, .define = define})
       .operations;
 }
 
@@ -109,6 +114,89 @@ TEST(PgbenchScript, UpdatesAndUpserts) {
   EXPECT_EQ(statement("INSERT INTO t (v) VALUES (1) ON CONFLICT DO NOTHING").kind, insert);
 }
 
+TEST(PgbenchScript, ReversedDrawsFavourTheNewestRows) {
+  EXPECT_TRUE(keys("1001 - random_exponential(1, 1000, 6)").reversed);
+  EXPECT_TRUE(keys("1001 + -1 * random_zipfian(1, 1000, 1.1)").reversed);
+  EXPECT_TRUE(
+      keys("CASE WHEN random(1, 10) < 9 THEN random(901, 1000) ELSE random(1, 900) END").reversed);
+  EXPECT_FALSE(keys("1001 - (1001 - random_exponential(1, 1000, 6))").reversed);
+  EXPECT_FALSE(keys("1001 - random(1, 1000)").reversed);
+  const Operation upsert = read(R"(\set k 2001 - random_exponential(1, 2000, 6)
+    INSERT INTO t VALUES (:k) ON CONFLICT (id) DO UPDATE SET v = 1)")
+                               .at(0);
+  EXPECT_NEAR(upsert.new_share, 0.953, 0.001);
+}
+
+TEST(PgbenchScript, AFunctionOfOneDrawKeepsItsDistribution) {
+  const std::vector<Operation> operations = read(R"(
+    \set n random_exponential(1, 500, 4)
+    \set m random_exponential(1, 500, 4)
+    SELECT * FROM t WHERE id = md5('t' || :n)::uuid;
+    UPDATE t SET v = 1 WHERE id = md5('t' || :n)::uuid;
+    SELECT * FROM t WHERE id = md5(:m || '.' || :n)::uuid;)");
+  EXPECT_EQ(operations[0].keys.parameter, 4);
+  EXPECT_EQ(operations[0].keys.last, 0.5);
+  EXPECT_TRUE(operations[1].same_key);
+  EXPECT_EQ(operations[2].keys.distribution, KeyDistribution::uniform);
+  EXPECT_FALSE(operations[2].same_key);
+}
+
+TEST(PgbenchScript, CompositeKeysCoverTheProductOfTheirColumns) {
+  for (const std::string table : {"stock", "lines"}) {
+    const Operation row = statement("UPDATE " + table + " SET v = 1 WHERE item = :k AND shop = :j");
+    EXPECT_EQ(row.rows, 1);
+    EXPECT_EQ(row.keys.last, 1) << table;
+  }
+  const KeyOptions one_shop = statement("SELECT * FROM stock WHERE shop = 2 AND item = :k").keys;
+  EXPECT_DOUBLE_EQ(one_shop.first, 0.02);
+  EXPECT_DOUBLE_EQ(one_shop.last, 0.04);
+  EXPECT_EQ(statement("SELECT * FROM stock WHERE shop = :j").rows, 1000);
+  EXPECT_EQ(statement("SELECT * FROM stock WHERE shop = :j ORDER BY item LIMIT 5").rows, 5);
+  EXPECT_EQ(statement("SELECT * FROM stock WHERE shop = :j AND item BETWEEN :k AND :k + 9").rows,
+            10);
+  // Another condition does not make a key composite unless the two make up the table.
+  EXPECT_DOUBLE_EQ(statement("SELECT * FROM t WHERE id = :j AND v = :k").keys.last, 0.05);
+}
+
+TEST(PgbenchScript, TakesDefinedVariables) {
+  const std::string script = "SELECT * FROM t WHERE id = random_gaussian(1, :top, 3) AND v = :name";
+  EXPECT_DOUBLE_EQ(read(script, "top=250, name=abc").at(0).keys.last, 0.25);
+  EXPECT_THROW(read(script, "top=250 name=abc"), InputError);
+}
+
+TEST(PgbenchScript, LocksQueuesAndRollbacks) {
+  EXPECT_EQ(statement("SELECT 1 FROM t WHERE id = :k FOR NO KEY UPDATE").lock, RowLock::update);
+  EXPECT_EQ(statement("SELECT 1 FROM t WHERE id = :k FOR KEY SHARE").lock, RowLock::key_share);
+  const std::vector<Operation> operations = read(R"(BEGIN;
+    SELECT id FROM t WHERE state = 'new' ORDER BY due LIMIT 1 FOR UPDATE SKIP LOCKED \gset
+    UPDATE t SET owner = 1, due = now() WHERE id = :id;
+    ROLLBACK;)");
+  EXPECT_EQ(operations[1].keys.distribution, KeyDistribution::oldest);
+  EXPECT_EQ(operations[1].index, "by_state");
+  EXPECT_TRUE(operations[2].same_key);
+  EXPECT_EQ(operations[2].changes_index, "by_owner, by_state");
+  EXPECT_EQ(operations[3].kind, rollback);
+}
+
+TEST(PgbenchScript, InsertsRestoreKeysLockParentsAndCopy) {
+  const std::vector<Operation> operations = read(R"(
+    \set k random_zipfian(1, 1000, 1.1)
+    DELETE FROM t WHERE id = :k;
+    INSERT INTO t (v, id) VALUES (1, :k);
+    INSERT INTO t (v, id) VALUES (1, :k);
+    INSERT INTO lines (t_id) VALUES (:k);
+    \set copy_rows 300
+    COPY t FROM PROGRAM 'seq 300';)");
+  ASSERT_EQ(operations.size(), 6);
+  EXPECT_TRUE(operations[1].same_key);
+  EXPECT_FALSE(operations[2].same_key);
+  EXPECT_EQ(operations[4].step, StepLink::each_row);
+  EXPECT_EQ(operations[4].lock, RowLock::key_share);
+  EXPECT_EQ(operations[4].keys.distribution, KeyDistribution::zipfian);
+  EXPECT_EQ(operations[5].kind, copy);
+  EXPECT_EQ(operations[5].rows, 300);
+}
+
 TEST(PgbenchScript, Commands) {
   const std::vector<Operation> operations = read(R"(
     SELECT max(id) AS top
@@ -134,6 +222,11 @@ TEST(PgbenchScript, RefusalsNameTheLineAndTheCause) {
   for (int term = 0; term < 1900; ++term) chain += "+1";
   const std::pair<std::string, const char*> cases[] = {
       {"SELECT * FROM t JOIN pgbench_accounts ON aid = id", "several tables"},
+      {"SELECT (SELECT 1) FROM t", "as work.plan"},
+      {"CREATE TABLE scratch_:client_id (id int)", "CREATE"},
+      {"SELECT * FROM t_:j", ":j as a part of a name"},
+      {"COPY t FROM STDIN", "pgbench cannot"},
+      {"COPY t FROM 'rows.csv'", "copy_rows"},
       {"SELECT * FROM missing", "no table missing"},
       {"SELECT transfer(:k)", "transfer()"},
       {"SELECT * FROM t WHERE id = :other", ":other is not set"},

@@ -14,6 +14,7 @@
 namespace pgwhatif::importers {
 namespace {
 
+constexpr double kSlowMilliseconds = 10;
 constexpr std::size_t kMostPlannedStatements = 200;
 
 struct SourcedStatement {
@@ -38,8 +39,8 @@ std::optional<DatasetOptions> described_dataset(const Findings& findings) {
 
 /// Returns all the tables, and writes those that had to be guessed or completed.
 std::vector<TableOptions> complete_tables(std::span<const Execution> executions,
+                                          const std::optional<DatasetOptions>& described,
                                           const Source& source, Findings& findings) {
-  const std::optional<DatasetOptions> described = described_dataset(findings);
   const std::vector<TableOptions> given =
       described ? tables_of(*described) : std::vector<TableOptions>();
   std::vector<TableOptions> tables = given;
@@ -80,7 +81,7 @@ std::string identity_of(const Execution& execution, std::span<const TableOptions
   const Plan& plan = execution.back();
   if (plan.fingerprint != 0) return std::to_string(plan.fingerprint);
   std::string shape;
-  for (const PlanStep& step : steps_of(plan.root, tables).steps) {
+  for (const PlanStep& step : steps_of(plan, tables).steps) {
     shape += step.shape();
     for (const Comparison& term : step.condition) shape += term.column + term.symbol;
   }
@@ -130,6 +131,23 @@ TransactionOptions transaction_of(const SourcedStatement& statement, Findings& f
   return transaction;
 }
 
+void mark_keys_assumed(const std::vector<TransactionOptions>& transactions, Draft& draft) {
+  for (std::size_t number = 0; number < transactions.size(); ++number) {
+    const std::vector<Operation>& operations = transactions[number].operations;
+    for (std::size_t at = 0; at < operations.size(); ++at) {
+      const Operation& operation = operations[at];
+      const std::string key =
+          fmt::format("workload.transactions[{}].operations[{}].keys", number, at);
+      const bool draws = !operation.table.empty() && !operation.same_key &&
+                         operation.kind != OperationKind::insert &&
+                         operation.kind != OperationKind::sequential_scan;
+      if (draws && !draft.has(key)) {
+        draft.set(key + ".distribution", "uniform", assumed("a plan shows no skew"), "a guess");
+      }
+    }
+  }
+}
+
 void write_workload(std::vector<SourcedStatement>& statements, Findings& findings) {
   const Source& source = *statements.front().source;
   std::ranges::stable_sort(statements, std::greater(),
@@ -156,6 +174,39 @@ void write_workload(std::vector<SourcedStatement>& statements, Findings& finding
       "statement commits by itself, as often as it appears; the plans' times are not used");
   findings.draft.erase("workload.transactions");
   findings.draft.copy(scenario, "workload.transactions", measured(source));
+  mark_keys_assumed(scenario.workload.transactions, findings.draft);
+}
+
+/// Warns of what cannot be read, since a log may still give vacuums and checkpoints.
+std::vector<Execution> usable_executions(const Source& source, Findings& findings) try {
+  PlanFile file = read_plans(source.text);
+  if (!file.faults.empty()) {
+    const std::size_t more = file.faults.size() - 1;
+    findings.warn(
+        source, file.faults[0] +
+                    (more == 0 ? "" : fmt::format(" ({} more plans cannot be read either)", more)));
+  }
+  if (file.executions.empty()) return {};
+  const bool only_slow = file.shortest_ms >= kSlowMilliseconds;
+  if (only_slow) {
+    findings.warn(source,
+                  fmt::format("no statement took under {} ms, so auto_explain.log_min_duration may "
+                              "have left most of the load out",
+                              *file.shortest_ms));
+  }
+  // Measurements of the whole load, or of a table's size, are not to be replaced by these.
+  const bool has_tables = findings.draft.has("dataset") || !findings.options.base.empty();
+  if ((only_slow && findings.draft.has("workload.transactions")) ||
+      (!has_tables && is_vacuum_log(source.text))) {
+    findings.warn(
+        source,
+        "its plans are not used; to use them, import it again with this scenario as --base");
+    return {};
+  }
+  return std::move(file.executions);
+} catch (const InputError& error) {
+  findings.warn(source, error.what());
+  return {};
 }
 
 }  // namespace
@@ -170,25 +221,18 @@ void import_plans(Sources sources, Findings& findings) {
   }
   std::vector<Execution> executions;
   std::vector<const Source*> origins;
-  for (const Source& source : sources) try {
-      PlanFile file = read_plans(source.text);
-      if (!file.faults.empty()) {
-        const std::size_t more = file.faults.size() - 1;
-        findings.warn(
-            source,
-            file.faults[0] +
-                (more == 0 ? "" : fmt::format(" ({} more plans cannot be read either)", more)));
-      }
-      origins.insert(origins.end(), file.executions.size(), &source);
-      std::ranges::move(file.executions, std::back_inserter(executions));
-    } catch (const InputError& error) {
-      findings.warn(source, error.what());  // A log may still give vacuums and checkpoints.
-    }
+  for (const Source& source : sources) {
+    std::ranges::move(usable_executions(source, findings), std::back_inserter(executions));
+    origins.resize(executions.size(), &source);
+  }
   if (executions.empty()) return;
 
+  const std::optional<DatasetOptions> dataset = described_dataset(findings);
   const Source* source = origins.front();
+  Findings with_plans = findings;
   try {
-    const std::vector<TableOptions> tables = complete_tables(executions, *source, findings);
+    const std::vector<TableOptions> tables =
+        complete_tables(executions, dataset, *source, with_plans);
     std::vector<SourcedStatement> statements;
     std::map<std::string, std::size_t> places;
     for (std::size_t at = 0; at < executions.size(); ++at) {
@@ -198,9 +242,10 @@ void import_plans(Sources sources, Findings& findings) {
       if (is_new) statements.push_back({source, executions[at].back().line});
       statements[place->second].plans.add(executions[at], tables);
     }
-    write_workload(statements, findings);
+    write_workload(statements, with_plans);
+    findings = std::move(with_plans);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", source->name, error.what()));
+    findings.warn(*source, fmt::format("{}, so no plan is used", error.what()));
   }
 }
 

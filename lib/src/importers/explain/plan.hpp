@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -100,17 +101,19 @@ using Execution = std::vector<Plan>;
 
 struct PlanFile {
   std::vector<Execution> executions{};
-  std::vector<std::string> faults{};  ///< "line 3: CAUSE" for each plan that could not be read.
+  std::vector<std::string> faults{};    ///< "line 3: CAUSE" for each plan that could not be read.
+  std::optional<double> shortest_ms{};  ///< Of the durations in a log.
 };
 
 /// EXPLAIN's output or an auto_explain log. Throws an InputError only past the limit of size.
 PlanFile read_plans(std::string_view text);
 
-// The parts of read_plans(). They throw an InputError for a plan that cannot be used.
+// The parts of read_plans().
 
 /// The plans in these lines, the first of which has the number `first_line`.
 void read_text_plans(const std::vector<std::string_view>& lines, int first_line,
                      std::vector<Plan>& plans, std::vector<std::string>& faults);
+/// Throws an InputError for a plan that cannot be used.
 Plan read_json_plan(const JsonNode& document);
 
 NodeKind kind_of_node(std::string_view label);

@@ -19,6 +19,7 @@ namespace {
 using TextLines = std::vector<std::string_view>;
 
 constexpr std::string_view kLogMarker = " ms  plan:";
+constexpr std::string_view kCsvMessage = "\"duration: ";
 constexpr std::string_view kPlanMember = "\"Plan\":";
 constexpr std::string_view kOtherFormat = "only plans in text or JSON can be read";
 
@@ -105,8 +106,10 @@ LoggedPlan from_jsonlog(std::string_view line) {
   return {record["message"].text(), record["session_id"].text(), record["context"].text()};
 }
 
-/// `rest` starts within the quotes of the message, which is the 14th field.
+/// `rest` starts within the quotes of the message, and the context is five fields further on.
 LoggedPlan from_csvlog(std::string_view line, std::string_view rest) {
+  const char separator = line[line.find(kCsvMessage) - 1];
+  rest = rest.substr(0, rest.find(kLogMarker, 1));
   std::array<std::string, 6> fields;
   bool quoted = true;
   for (std::size_t at = 0, field = 0; at < rest.size() && field < fields.size(); ++at) {
@@ -114,13 +117,13 @@ LoggedPlan from_csvlog(std::string_view line, std::string_view rest) {
       fields[field] += rest[at++];
     } else if (rest[at] == '"') {
       quoted = !quoted;
-    } else if (!quoted && rest[at] == ',') {
+    } else if (!quoted && rest[at] == separator) {
       ++field;
     } else {
       fields[field] += rest[at];
     }
   }
-  const TextLines before = split(line, ',');
+  const TextLines before = split(line, separator);
   return {fields.front(), before.size() > 3 ? std::string(before[3]) : "", fields.back()};
 }
 
@@ -174,12 +177,15 @@ PlanFile read_plan_log(std::string_view text) {
       if (marker == std::string_view::npos) continue;
       const LoggedPlan logged =
           contains(line, R"(plan:\n)") ? from_jsonlog(line.substr(std::min(line.find('{'), marker)))
-          : contains(line, ",\"duration: ")
+          : contains(line, kCsvMessage) && !line.starts_with(kCsvMessage)
               ? from_csvlog(line, text.substr(line.data() - text.data() + marker))
               : from_stderr(lines, at);
       std::vector<Plan> plans;
       read_logged_plan(logged, static_cast<int>(at) + 1, plans, file.faults);
       if (plans.empty()) continue;
+      if (const auto duration = number_before(line, kLogMarker)) {
+        file.shortest_ms = std::min(file.shortest_ms.value_or(*duration), *duration);
+      }
       Execution& execution = unfinished[logged.session];
       Plan& plan = execution.emplace_back(std::move(plans.front()));
       plan.line = static_cast<int>(at) + 1;

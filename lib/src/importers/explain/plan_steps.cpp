@@ -204,8 +204,10 @@ std::string PlanStep::shape() const {
                      int(operation.fetch), int(operation.lock), operation.table, operation.index);
 }
 
-PlanSteps steps_of(const PlanNode& root, std::span<const TableOptions> tables) {
-  return StepFinder(tables).find(root);
+PlanSteps steps_of(const Plan& plan, std::span<const TableOptions> tables) try {
+  return StepFinder(tables).find(plan.root);
+} catch (const InputError& error) {
+  throw InputError(fmt::format("line {}: {}", plan.line, error.what()));
 }
 
 }  // namespace pgwhatif::importers

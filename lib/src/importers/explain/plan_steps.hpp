@@ -47,7 +47,7 @@ struct PlanSteps {
   bool parallel = false;
 };
 
-/// Throws an InputError for a table or an index that `tables` lacks.
-PlanSteps steps_of(const PlanNode& root, std::span<const TableOptions> tables);
+/// Throws an InputError, which starts with the line, for a table or an index that `tables` lacks.
+PlanSteps steps_of(const Plan& plan, std::span<const TableOptions> tables);
 
 }  // namespace pgwhatif::importers

@@ -13,6 +13,7 @@
 namespace pgwhatif::importers {
 namespace {
 
+constexpr std::size_t kMostOmissions = 20;
 constexpr double kMostRows = 1e9;
 constexpr double kHardlyAnyRows = 0.001;   // A `mean_rows` of zero would mean "not given".
 constexpr double kUpdateRecordBytes = 69;  // Beside the bytes that change.
@@ -122,22 +123,16 @@ void apply_sql(PlanStep& step, const JsonNode& statement) {
   const bool locks = operation.lock != RowLock::none;
   if (locks && lock_of(statement) != RowLock::none) operation.lock = lock_of(statement);
   const bool from_one_end = !step.alias.empty() && step.condition.empty();
-  if (step.backward && from_one_end) {
+  if (step.backward && step.stops && from_one_end) {
     operation.keys = newest_row_keys(*step.table, step.totals.rows / step.totals.runs);
   } else if (step.stops && (from_one_end || (locks && skips_locked_rows(statement)))) {
     operation.keys = {.distribution = KeyDistribution::oldest};
     operation.step = StepLink::next;
     operation.same_key = false;
-  } else if (from_one_end) {
-    operation.keys = first_row_keys(*step.table);
   }
 }
 
 }  // namespace
-
-KeyOptions first_row_keys(const TableOptions& table) {
-  return {.last = 1 / std::max(static_cast<double>(table.rows), 1.0)};
-}
 
 KeyOptions newest_row_keys(const TableOptions& table, double rows) {
   const double all = std::max(static_cast<double>(table.rows), 1.0);
@@ -147,11 +142,8 @@ KeyOptions newest_row_keys(const TableOptions& table, double rows) {
 
 void PlannedStatement::add(const Execution& execution, std::span<const TableOptions> tables) {
   std::vector<PlanSteps> plans;
-  for (const Plan& plan : execution) try {
-      plans.push_back(steps_of(plan.root, tables));
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("line {}: {}", plan.line, error.what()));
-    }
+  plans.reserve(execution.size());
+  for (const Plan& plan : execution) plans.push_back(steps_of(plan, tables));
   for (std::size_t at = 0; at + 1 < plans.size(); ++at) {
     std::vector<PlanStep>& steps = plans[at].steps;
     if (execution[at].checks_foreign_key() && !steps.empty() &&
@@ -234,6 +226,7 @@ std::vector<PlannedStatement::Step> PlannedStatement::steps(const JsonNode& stat
 
 std::vector<std::string> PlannedStatement::omissions() const {
   std::vector<std::string> omissions(omissions_.begin(), omissions_.end());
+  omissions.resize(std::min(omissions.size(), kMostOmissions));
   if (function_blocks_ > kFewFunctionBlocks * executions_) {
     omissions.push_back(
         fmt::format("a function touches {:.0f} buffers that the plan does not account for; {}",

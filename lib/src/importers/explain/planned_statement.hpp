@@ -47,8 +47,7 @@ class PlannedStatement {
   bool parallel_ = false;
 };
 
-/// Keys that are always the first row, or the first of the `rows` newest.
-KeyOptions first_row_keys(const TableOptions& table);
+/// Keys that are always the first of the `rows` newest rows.
 KeyOptions newest_row_keys(const TableOptions& table, double rows);
 
 }  // namespace pgwhatif::importers

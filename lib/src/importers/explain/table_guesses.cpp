@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "core/page_geometry.hpp"
+#include "core/page.hpp"
 #include "importers/draft.hpp"
 #include "importers/explain/plan_tables.hpp"
 #include "importers/scan.hpp"

@@ -74,6 +74,19 @@ ScanValues values_for(const PlanStep& step, const JsonNode& statement, ScriptEva
 
 }  // namespace
 
+void prefer_declared_rows(const PlanStep& step, Operation& operation) {
+  const bool reads = operation.kind == OperationKind::range_scan ||
+                     (operation.kind == OperationKind::lookup && operation.rows == 1);
+  if (!reads || step.stops || step.condition.size() != 1 || step.index->rows_per_value == 1) return;
+  const Comparison& term = step.condition.front();
+  const bool one_value = (term.symbol == "=" || step.index->method == IndexMethod::gin) &&
+                         !term.value.starts_with("ANY");
+  if (!one_value || index_on(*step.table, term.column) == nullptr) return;
+  operation.kind = OperationKind::range_scan;
+  operation.rows = 1;
+  operation.mean_rows = std::min(step.index->rows_per_value, 1e9);
+}
+
 Access planned_access(const PlannedStatement::Step& step, const JsonNode& statement,
                       ScriptEvaluator& evaluator) {
   Access access{.operation = step.operation};

@@ -10,4 +10,7 @@ namespace pgwhatif::importers {
 Access planned_access(const PlannedStatement::Step& step, const JsonNode& statement,
                       ScriptEvaluator& evaluator);
 
+/// One execution shows the rows of one value, so the mean that its index declares says more.
+void prefer_declared_rows(const PlanStep& step, Operation& operation);
+
 }  // namespace pgwhatif::importers

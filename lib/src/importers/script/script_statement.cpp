@@ -109,6 +109,7 @@ std::vector<Operation> StatementReader::follow(const PlannedStatement& plans) {
       last_keys_.erase(step.table->name);
     }
     operation.keys = access.operation.keys;
+    if (plans.executions() == 1) prefer_declared_rows(step, operation);
     if (operation.kind == delete_) deleted_.insert(operation.table);
     if (operation.kind == delete_ || operation.kind == update) {
       scanned_for_update_.erase(operation.table);
