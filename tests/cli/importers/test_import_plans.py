@@ -68,6 +68,8 @@ def test_a_clients_frame_changes_nothing(imported, sample, name, frame):
     lines = sample(name).splitlines()
     if name.endswith(".json"):
         lines = "\n".join(json.dumps(json.loads(line), indent=2) for line in lines).splitlines()
+        if frame == "exported":
+            lines = ["\n".join(lines)]  # JSON is one cell.
     framed = imported({"framed": "\n".join(map(FRAMES[frame], lines))})
     assert steps(framed) == steps(imported({name: sample(name)}))
 
