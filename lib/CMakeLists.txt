@@ -30,7 +30,7 @@ file(GLOB core CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/src src/co
 list(REMOVE_ITEM core core/text.cpp core/units.cpp)
 add_unit(pgwhatif analytic analytic/*.cpp)
 add_unit(pgwhatif run replication/*.cpp simulation/*.cpp)
-add_unit(pgwhatif loop ${core} engine/*.cpp hardware/*.cpp kernel/*.cpp postgres/*.cpp
+add_unit(pgwhatif loop ${core} access/*.cpp engine/*.cpp hardware/*.cpp kernel/*.cpp postgres/*.cpp
          workload/*.cpp simulation/cache_start.cpp)
 # g++ takes a private type in an included source file for one in a header.
 target_compile_options(pgwhatif PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)

@@ -14,6 +14,14 @@ using FileId = int;
 inline constexpr int kBlockBits = 36;
 inline constexpr std::int64_t kMaxBlocks = std::int64_t{1} << kBlockBits;
 
+inline constexpr FileId kMaxFiles = 1 << 12;
+inline constexpr std::int64_t kSegmentPages = (1 << 30) / kPageSize;  ///< Of one file on disk.
+
+struct PageRun {
+  PageId first = 0;
+  std::int64_t pages = 0;
+};
+
 constexpr PageId page_id(FileId file, std::int64_t block) {
   return (PageId{file} << kBlockBits) | block;
 }

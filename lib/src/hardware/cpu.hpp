@@ -102,7 +102,8 @@ class Thread : public Process {
   }
 
   /// For loops that may not wait for long: runs what has been charged once it fills a time slice.
-  Sleep compute_if_due() { return owed_ >= 500us ? compute() : sleep_until(now()); }
+  Sleep compute_if_due() { return slice_is_due() ? compute() : sleep_until(now()); }
+  [[nodiscard]] bool slice_is_due() const { return owed_ >= 500us; }
 
   /// Time in each state since the last `reset_times`.
   [[nodiscard]] Times times() const;

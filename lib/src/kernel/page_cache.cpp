@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pgwhatif/errors.hpp"
+
 namespace pgwhatif::sim {
 
 using namespace page_flag;
@@ -13,6 +15,10 @@ PageCache::PageCache(Cpu& cpu, const KernelOptions& options, BlockDevice& data,
       writeback_(cpu, options, lists_, data, throttle_) {}
 
 FileId PageCache::create(const File& file) {
+  if (std::ssize(files_) == kMaxFiles) {
+    throw InputError(
+        "dataset.tables: the tables and indexes need more than the limit of 4,095 files");
+  }
   files_.push_back(file);
   lists_.add_file(file.pages);
   return static_cast<FileId>(files_.size() - 1);

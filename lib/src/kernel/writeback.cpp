@@ -71,7 +71,8 @@ void Writeback::discard(PageId page) {
   CachedPage* entry = cached_.find(page);
   if (entry == nullptr || (*entry & kReading) != 0) return;
   if ((*entry & kDirty) != 0) {
-    --inode_of(page).dirty;
+    if (Inode& inode = inode_of(page); --inode.dirty == 0)
+      std::vector<std::uint32_t>().swap(inode.offsets);
     throttle_.note_discarded(1);
   }
   cached_.remove(page, *entry);
@@ -190,7 +191,8 @@ Task<> Writeback::run_flusher(Thread& self) {
 std::vector<Writeback::InodeId> Writeback::unsynced() const {
   std::vector<InodeId> ids;
   for (std::size_t id = 0; id < inodes_.size(); ++id) {
-    if (inodes_[id].unsynced) ids.push_back(static_cast<InodeId>(id));
+    if (inodes_[id].unsynced && !never_synced_.contains(file_of(inodes_[id].base)))
+      ids.push_back(static_cast<InodeId>(id));
   }
   return ids;
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <set>
 #include <vector>
 
 #include "core/fifo.hpp"
@@ -34,6 +35,8 @@ class Writeback : IoListener {
   /// sync_file_range: starts writing the dirty pages among these, without waiting for them.
   Task<> start(Thread& thread, PageId first, std::int64_t pages, IoCause cause);
 
+  /// Leaves a temporary or unlogged file out of `unsynced`.
+  void never_sync(FileId file) { never_synced_.insert(file); }
   /// The files written since they were last synced.
   [[nodiscard]] std::vector<InodeId> unsynced() const;
   Task<> fsync(Thread& thread, InodeId id);
@@ -67,6 +70,7 @@ class Writeback : IoListener {
   DirtyThrottle& throttle_;
   std::vector<std::vector<Inode*>> inodes_by_file_;
   std::deque<Inode> inodes_;
+  std::set<FileId> never_synced_;
   Fifo<Inode*> dirty_inodes_;
   WaitQueue syncers_;
   bool write_everything_ = false;

@@ -13,6 +13,14 @@ bool shares_cost_limit(const Table& table) {
   return !own.vacuum_cost_delay && !own.vacuum_cost_limit;
 }
 
+/// The last partition has had all the inserts, and deletes are taken to fall evenly.
+double live_rows(const Table& table, std::int64_t partition) {
+  const Partitions& partitions = table.shape().partitions;
+  const std::int64_t keys = table.heap().key_count();
+  const std::int64_t own = partitions.end_key(partition, keys) - partitions.first_key(partition);
+  return keys == 0 ? 0 : static_cast<double>(own) * table.heap().statistics.live_rows / keys;
+}
+
 }  // namespace
 
 Autovacuum::Autovacuum(Cpu& cpu, const StorageContext& context, std::deque<Table>& tables,
@@ -40,45 +48,49 @@ Task<> Autovacuum::launch(Backend& self) {
 }
 
 double Autovacuum::threshold(const Table& table) const {
-  const TableAutovacuum& own = table.options().autovacuum;
-  const double rows =
-      static_cast<double>(own.vacuum_threshold.value_or(options_.autovacuum_vacuum_threshold)) +
-      own.vacuum_scale_factor.value_or(options_.autovacuum_vacuum_scale_factor) *
-          static_cast<double>(table.heap().statistics.live_rows);
-  const auto& cap = options_.autovacuum_vacuum_max_threshold;
-  return cap ? std::min(rows, static_cast<double>(*cap)) : rows;
+  const auto partitions = static_cast<double>(table.shape().partitions.count());
+  return partitions * threshold(table, table.heap().statistics.live_rows / partitions);
 }
 
-bool Autovacuum::needs_freezing(const Table& table) const {
-  return context_.transactions.committed() - table.frozen_at_commit >
+double Autovacuum::threshold(const Table& table, double rows) const {
+  const TableAutovacuum& own = table.options().autovacuum;
+  const double dead =
+      static_cast<double>(own.vacuum_threshold.value_or(options_.autovacuum_vacuum_threshold)) +
+      own.vacuum_scale_factor.value_or(options_.autovacuum_vacuum_scale_factor) * rows;
+  const auto& cap = options_.autovacuum_vacuum_max_threshold;
+  return cap ? std::min(dead, static_cast<double>(*cap)) : dead;
+}
+
+bool Autovacuum::needs_freezing(const PartitionActivity& activity) const {
+  return context_.transactions.committed() - activity.frozen_at_commit >
          options_.autovacuum_freeze_max_age;
 }
 
-bool Autovacuum::needs_vacuum(const Table& table) const {
-  if (needs_freezing(table)) return true;
+bool Autovacuum::needs_vacuum(const Table& table, std::int64_t partition) const {
+  const PartitionActivity& activity = table.heap().activity[partition];
+  if (needs_freezing(activity)) return true;
   if (!table.options().autovacuum.enabled) return false;
-  const TableStatistics& statistics = table.heap().statistics;
-  if (static_cast<double>(statistics.dead_rows) > threshold(table)) return true;
+  const double live = live_rows(table, partition);
+  if (static_cast<double>(activity.dead_rows) > threshold(table, live)) return true;
   if (!options_.autovacuum_vacuum_insert_threshold) return false;
   // The row count is the one that the last vacuum saw. Version 18 leaves out the frozen part.
-  std::int64_t rows = statistics.live_rows - statistics.inserts_since_vacuum;
-  if (options_.version >= 18 && table.loaded_frozen()) rows -= table.heap().loaded_rows();
-  return static_cast<double>(statistics.inserts_since_vacuum) >
-         static_cast<double>(*options_.autovacuum_vacuum_insert_threshold) +
-             options_.autovacuum_vacuum_insert_scale_factor *
-                 static_cast<double>(std::max<std::int64_t>(rows, 0));
+  const auto inserts = static_cast<double>(activity.inserts_since_vacuum);
+  double rows = live - inserts;
+  if (options_.version >= 18 && table.loaded_frozen()) {
+    rows -= static_cast<double>(table.shape().partitions.loaded_rows(partition));
+  }
+  return inserts > static_cast<double>(*options_.autovacuum_vacuum_insert_threshold) +
+                       options_.autovacuum_vacuum_insert_scale_factor * std::max(rows, 0.0);
 }
 
-bool Autovacuum::needs_analyze(const Table& table) const {
-  const TableStatistics& statistics = table.heap().statistics;
-  return table.options().autovacuum.enabled &&
-         static_cast<double>(statistics.changes_since_analyze) >
+bool Autovacuum::needs_analyze(const Table& table, std::int64_t partition) const {
+  return table.options().autovacuum.enabled && table.shape().owner == TableShape::kNone &&
+         static_cast<double>(table.heap().activity[partition].changes_since_analyze) >
              static_cast<double>(options_.autovacuum_analyze_threshold) +
-                 options_.autovacuum_analyze_scale_factor *
-                     static_cast<double>(statistics.live_rows);
+                 options_.autovacuum_analyze_scale_factor * live_rows(table, partition);
 }
 
-VacuumSettings Autovacuum::settings_for(const Table& table) {
+VacuumSettings Autovacuum::settings_for(const Table& table, std::int64_t partition) {
   const TableAutovacuum& own = table.options().autovacuum;
   const int limit = own.vacuum_cost_limit.value_or(
       options_.autovacuum_vacuum_cost_limit.value_or(options_.vacuum_cost_limit));
@@ -89,27 +101,34 @@ VacuumSettings Autovacuum::settings_for(const Table& table) {
               [this, limit, shares = shares_cost_limit(table)] {
                 return std::max(1, shares ? limit / sharing_workers_ : limit);
               },
-          .aggressive = needs_freezing(table)};
+          .aggressive = needs_freezing(table.heap().activity[partition]),
+          .partition = partition};
 }
 
 Task<> Autovacuum::work(Worker& self) {
   for (Table& table : tables_) {
-    const bool vacuums = needs_vacuum(table);
-    const bool analyzes = needs_analyze(table);
-    if (table.being_vacuumed || !(vacuums || analyzes)) continue;
-    const int share = shares_cost_limit(table) ? 1 : 0;
-    sharing_workers_ += share;
-    self.vacuum.emplace(context_, self, table, settings_for(table), Random(random_()));
-    if (vacuums) {
-      self.vacuuming = true;
-      co_await self.vacuum->run(self);
-      self.vacuuming = false;
-      if (finished_.size() == kRunsKept) finished_.pop_front();
-      finished_.push_back(self.vacuum->report({}));
+    for (std::int64_t partition = 0; partition < table.shape().partitions.count(); ++partition) {
+      co_await visit(self, table, partition);
     }
-    if (analyzes) co_await self.vacuum->analyze(self);
-    sharing_workers_ -= share;
   }
+}
+
+Task<> Autovacuum::visit(Worker& self, Table& table, std::int64_t partition) {
+  const bool vacuums = needs_vacuum(table, partition);
+  const bool analyzes = needs_analyze(table, partition);
+  if (table.heap().activity[partition].being_vacuumed || !(vacuums || analyzes)) co_return;
+  const int share = shares_cost_limit(table) ? 1 : 0;
+  sharing_workers_ += share;
+  self.vacuum.emplace(context_, self, table, settings_for(table, partition), Random(random_()));
+  if (vacuums) {
+    self.vacuuming = true;
+    co_await self.vacuum->run(self);
+    self.vacuuming = false;
+    if (finished_.size() == kRunsKept) finished_.pop_front();
+    finished_.push_back(self.vacuum->report({}));
+  }
+  if (analyzes) co_await self.vacuum->analyze(self);
+  sharing_workers_ -= share;
 }
 
 std::vector<AutovacuumRun> Autovacuum::runs(Time origin) const {

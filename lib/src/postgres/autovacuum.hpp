@@ -21,7 +21,7 @@ class Autovacuum {
   Autovacuum(Cpu& cpu, const StorageContext& context, std::deque<Table>& tables, Random random);
 
   void start();
-  /// The dead rows at which a table is vacuumed.
+  /// The dead rows at which a table is vacuumed, over all of its partitions.
   [[nodiscard]] double threshold(const Table& table) const;
   /// The latest runs, those under way included, with times counted from `origin`.
   [[nodiscard]] std::vector<AutovacuumRun> runs(Time origin) const;
@@ -35,10 +35,12 @@ class Autovacuum {
 
   Task<> launch(Backend& self);
   Task<> work(Worker& self);
-  [[nodiscard]] bool needs_freezing(const Table& table) const;
-  [[nodiscard]] bool needs_vacuum(const Table& table) const;
-  [[nodiscard]] bool needs_analyze(const Table& table) const;
-  VacuumSettings settings_for(const Table& table);
+  [[nodiscard]] double threshold(const Table& table, double rows) const;
+  [[nodiscard]] bool needs_freezing(const PartitionActivity& activity) const;
+  [[nodiscard]] bool needs_vacuum(const Table& table, std::int64_t partition) const;
+  [[nodiscard]] bool needs_analyze(const Table& table, std::int64_t partition) const;
+  VacuumSettings settings_for(const Table& table, std::int64_t partition);
+  Task<> visit(Worker& self, Table& table, std::int64_t partition);
 
   const StorageContext& context_;
   const PostgresOptions& options_;

@@ -20,6 +20,18 @@ struct Usage {
   std::int64_t wal_records = 0;
   std::int64_t wal_images = 0;
   std::int64_t wal_bytes = 0;
+  std::int64_t temp_pages = 0;  ///< Written.
+
+  Usage& operator+=(const Usage& other) {
+    buffer_hits += other.buffer_hits;
+    buffer_reads += other.buffer_reads;
+    buffers_dirtied += other.buffers_dirtied;
+    wal_records += other.wal_records;
+    wal_images += other.wal_images;
+    wal_bytes += other.wal_bytes;
+    temp_pages += other.temp_pages;
+    return *this;
+  }
 };
 
 /// Any process of a PostgreSQL server.

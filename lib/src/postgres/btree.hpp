@@ -1,71 +1,98 @@
-// A B-tree whose shape follows from its row count: _bt_search, _bt_doinsert, the deletion of dead
-// entries from a full leaf, and splits. Left out: deduplication, killed-item hints, and the
-// deletion and reuse of empty leaves.
+// A B-tree: _bt_search, _bt_killitems, _bt_doinsert with its ways of making room, and VACUUM's
+// deletion and reuse of empty leaves at the left edge. In a leaf's state, `dead_hot` counts the
+// entries that a scan has killed. Left out: empty leaves elsewhere, and the wait before new
+// duplicates are packed, which take their packed size at once.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
-#include "pgwhatif/options/dataset.hpp"
+#include "access/heat.hpp"
 #include "postgres/heap.hpp"
-#include "postgres/storage_context.hpp"
+#include "postgres/index.hpp"
+#include "postgres/leaf_chain.hpp"
 
 namespace pgwhatif::sim {
 
-class BTree {
+class BTree final : public Index {
  public:
-  /// Why an entry is added.
-  enum class Entry : std::uint8_t { new_row, same_key, changed_key };
+  BTree(const StorageContext& context, Heap& heap, const IndexShape& shape, Random random);
 
-  BTree(const StorageContext& context, Heap& heap, const IndexOptions& options, Random random);
+  [[nodiscard]] BTree* tree() override { return this; }
+  [[nodiscard]] std::int64_t pages() const override;
+  [[nodiscard]] std::int64_t buffer_reads() const override {
+    return leaves_.buffer_reads + inner_.buffer_reads;
+  }
+  Task<> insert(Backend& backend, std::int64_t key, Entry entry) override;
+  void note_dead(std::int64_t key) override;
+  Task<> clean_up(Backend& backend) override;
 
-  [[nodiscard]] bool sequential() const { return sequential_; }
-  /// The leaves in key order, and those that splits have added between them.
   [[nodiscard]] Fork& leaves() const { return leaves_; }
-  [[nodiscard]] Fork& split_leaves() const { return split_leaves_; }
-  [[nodiscard]] std::int64_t keys_per_leaf() const { return keys_per_leaf_; }
-  [[nodiscard]] std::int64_t pages() const;
+  [[nodiscard]] const LeafChain& chain() const { return chain_; }
+  [[nodiscard]] PageId leaf_at(double place) const { return leaves_.page(chain_.block_at(place)); }
+  [[nodiscard]] PageId parent_at(double place) const { return inner_page(1, position_of(place)); }
+  [[nodiscard]] int inner_levels(double place) const;
 
-  /// The block among `leaves` into which the key was loaded.
-  [[nodiscard]] std::int64_t home_block(std::int64_t key) const;
-  [[nodiscard]] PageId leaf_of(std::int64_t key) const;
-  [[nodiscard]] PageId parent_of(std::int64_t key) const { return inner_page(1, home_block(key)); }
+  /// Where a search for `entries` neighbours from `key` begins.
+  double search_place(std::int64_t key, std::int64_t entries) {
+    if (read_heat_) return read_heat_.draw(random_) * static_cast<double>(shape_.leaves());
+    return shape_.search_place(key, entries, growth());
+  }
+  /// Where such an entry of the row goes.
+  double insert_place(std::int64_t key, Entry entry);
 
   /// Start loading the simulator's own tables for a key that will soon be searched, in two steps.
   void prefetch(std::int64_t key) const;
   void prefetch_buffers(std::int64_t key) const;
 
   /// Reads down to a leaf, and returns it pinned.
-  Task<Buffer*> descend(Backend& backend, std::int64_t home, PageId leaf);
-  Task<Buffer*> search(Backend& backend, std::int64_t key) {
-    return descend(backend, home_block(key), leaf_of(key));
+  Task<Buffer*> descend(Backend& backend, double place);
+  /// How many dead entries a scan of `entries` live ones follows to the heap. It kills those that
+  /// no snapshot needs.
+  int scan(Backend& backend, Buffer& leaf, std::int64_t entries) {
+    return leaf.state.dead_indexed == 0 ? 0 : kill(backend, leaf, entries);
   }
-  Task<> insert(Backend& backend, std::int64_t key, Entry entry);
-  /// The key's entry now points at a dead row. Nothing is read: VACUUM will find out.
-  void note_dead(std::int64_t key);
+  /// Adds `entries` to one leaf, in one record.
+  Task<> add(Backend& backend, double place, int entries, Entry entry);
+  /// Makes one entry at the place dead.
+  void note_dead_at(double place);
+  /// Splits a loaded leaf with no I/O and no WAL. For starting states.
+  void split_instantly(std::int64_t block);
 
  private:
-  [[nodiscard]] PageId inner_page(int level, std::int64_t home) const;
-  [[nodiscard]] int inner_levels() const;
-  [[nodiscard]] std::size_t hint_for(int level, std::int64_t home) const;
-  Task<Buffer*> descend_reading(Backend& backend, int level, std::int64_t home, PageId leaf);
-  Task<> make_room(Backend& backend, Buffer& leaf, std::int64_t key);
-  Task<> split(Backend& backend, Buffer& leaf, std::int64_t home);
-  Task<> log_new_leaf(Backend& backend, Buffer& leaf, std::int64_t home);
+  [[nodiscard]] IndexGrowth growth() const { return {heap_.key_count(), rekeyed_}; }
+  [[nodiscard]] std::int64_t position_of(double place) const;
+  [[nodiscard]] PageId inner_page(int level, std::int64_t position) const;
+  [[nodiscard]] std::size_t hint_for(int level, std::int64_t position) const;
+  Task<Buffer*> descend_reading(Backend& backend, int level, double place);
+  int kill(Backend& backend, Buffer& leaf, std::int64_t entries);
+  double place_of_old_entry(std::int64_t key);
+  Task<> make_room(Backend& backend, Buffer& leaf, double place, Entry entry);
+  Task<> remove_entries(Backend& backend, Buffer& leaf, int entries, int heap_pages);
+  Task<> split(Backend& backend, Buffer& leaf, double place);
+  Task<Buffer*> new_leaf(Backend& backend);
+  Task<> log_new_leaf(Backend& backend, Buffer& leaf, double place);
+  bool is_empty(std::int64_t home);
 
   const StorageContext& context_;
   Heap& heap_;
-  bool sequential_;
   Random random_;
-  std::uint64_t salt_;
-  std::int64_t keys_per_leaf_;
+  Heat read_heat_;
+  Heat write_heat_;
   std::int64_t fanout_;
   std::vector<std::int64_t> reach_;  // The leaves below one page of each level, from level 0.
-  std::int64_t next_position_;       // Of the right edge, in entries.
+  int full_levels_;                  // Of every partition but the last.
+  LeafChain chain_;
   Fork& leaves_;
-  Fork& split_leaves_;
   Fork& inner_;
   std::vector<Buffer*> hints_;  // Where inner pages were last found.
+  std::int64_t rekeyed_ = 0;
+  std::int64_t key_changes_ = 0;
+  std::array<std::int64_t, 64> latest_dead_{};  // Rows, as a sample of where dead entries point.
+  std::int64_t deaths_ = 0;
+  std::vector<std::int64_t> deleted_;  // Blocks, which the next VACUUM makes `reusable_`.
+  std::vector<std::int64_t> reusable_;
 };
 
 }  // namespace pgwhatif::sim

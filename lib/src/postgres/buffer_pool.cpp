@@ -7,7 +7,6 @@
 namespace pgwhatif::sim {
 namespace {
 
-constexpr std::int64_t kSegmentPages = (1 << 30) / kPageSize;
 // Where PostgreSQL would fail with "no unpinned buffers available", the pool borrows from these.
 constexpr std::int64_t kSpareBuffers = 1 << 20;
 
@@ -25,6 +24,7 @@ BufferPool::BufferPool(Machine& machine, Wal& wal, std::int64_t buffers,
 Fork& BufferPool::add_fork(Fork fork) {
   fork.file = cache_.create(
       {&machine_.data_device(), fork.summary ? fork.pages() : kMaxBlocks, kSegmentPages});
+  if (!fork.logged) cache_.writeback().never_sync(fork.file);
   forks_by_file_.resize(fork.file + 1);
   return *(forks_by_file_.back() = &forks_.emplace_back(std::move(fork)));
 }
@@ -78,7 +78,7 @@ Buffer* BufferPool::choose_victim(BufferRing* ring) {
   ring->current = (ring->current + 1) % ring->slots.size();
   Buffer*& slot = ring->slots[ring->current];
   if (slot == nullptr || slot->pins > 0 || slot->usage > 1 ||
-      (ring->spares_wal && slot->dirty && slot->lsn > wal_.flushed())) {
+      (ring->spares_wal && slot->dirty && awaits_wal(*slot))) {
     slot = sweep();
   }
   return slot;
@@ -99,6 +99,7 @@ StoredPage BufferPool::take_state(const PageRequest& request) {
 }
 
 void BufferPool::assign(Buffer& buffer, PageId page, const StoredPage& stored) {
+  assert(buffer.pins == 0 && !buffer.reading && !buffer.writing && find(page) == nullptr);
   const std::int64_t index = &buffer - buffers_.data();
   if (buffer.page != 0) {
     mapping_.erase(spread(buffer.page), index);
@@ -141,6 +142,7 @@ BufferPool::Claim BufferPool::take_over(Backend& backend, const PageRequest& req
   assign(victim, request.page, take_state(request));
   victim.reading = true;
   ++backend.usage.buffer_reads;
+  ++fork_of(request.page).buffer_reads;
   backend.charge(backend.costs().buffer_hit);
   return {&victim, true};
 }
@@ -169,11 +171,17 @@ Task<> BufferPool::wait_for_io(Backend& backend, Buffer& buffer, WaitEvent event
   while (buffer.reading) co_await io_waiters(buffer).wait(backend);
 }
 
-Task<Buffer*> BufferPool::extend(Backend& backend, Fork& fork) {
-  Buffer* buffer = co_await write_victim(backend, nullptr, sweep());
-  StoredPage empty{.state = {}, .lsn = wal_.redo() + 1};  // A new page needs no image.
-  empty.state.wear = Wear::changed;
-  assign(*buffer, fork.page(fork.summary->extend()), empty);
+Task<Buffer*> BufferPool::overwrite(Backend& backend, PageId page) {
+  const PageRequest request{page};
+  const Claim claimed = co_await claim(backend, request);
+  if (claimed.must_read) finish_read(*claimed.buffer);
+  co_return claimed.buffer;
+}
+
+Task<Buffer*> BufferPool::extend(Backend& backend, Fork& fork, BufferRing* ring) {
+  Buffer* buffer = co_await write_victim(backend, ring, choose_victim(ring));
+  assign(*buffer, fork.page(fork.summary->extend()), {});
+  initialise(*buffer);
   cache_.file(fork.file).pages = fork.pages();
   backend.charge(backend.costs().page_write);
   const auto waiting = backend.waiting_for(WaitEvent::data_extend);
@@ -197,8 +205,7 @@ Buffer& BufferPool::install(PageId page) {
 }
 
 bool BufferPool::write_at_once(Backend& backend, Buffer& buffer) {
-  if (buffer.lsn > wal_.flushed() || backend.flush_after > 0 ||
-      !cache_.try_write(backend, buffer.page))
+  if (awaits_wal(buffer) || backend.flush_after > 0 || !cache_.try_write(backend, buffer.page))
     return false;
   buffer.dirty = buffer.checkpoint_needed = false;
   backend.charge(backend.costs().page_write);
@@ -214,7 +221,7 @@ Task<> BufferPool::write(Backend& backend, Buffer& buffer) {
   if (buffer.dirty) {
     buffer.writing = true;
     const Lsn lsn = buffer.lsn;
-    co_await wal_.flush(backend, lsn);
+    if (awaits_wal(buffer)) co_await wal_.flush(backend, lsn);
     buffer.dirty = buffer.lsn != lsn;
     buffer.checkpoint_needed = false;
     backend.charge(backend.costs().page_write);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -29,13 +30,22 @@ struct Buffer {
   bool writing;
   bool checkpoint_needed;
 
-  void unpin() { --pins; }
+  void unpin() {
+    assert(pins > 0);
+    --pins;
+  }
   /// Starts loading the buffer, which may be null.
   static void prefetch(const Buffer* buffer) {
     if (buffer == nullptr) return;
     prefetch_line(&buffer->page);
     prefetch_line(&buffer->checkpoint_needed);
   }
+};
+
+/// A page that a scan keeps pinned from one row to the next.
+struct Pinned {
+  PageId page = 0;
+  Buffer* buffer = nullptr;
 };
 
 /// A few buffers that a bulk operation reuses, so that it does not flush the rest of the cache.
@@ -60,7 +70,13 @@ class BufferPool {
 
   /// Creates a file of `fork.summary`'s size. The reference holds for as long as the pool.
   Fork& add_fork(Fork fork);
-  Fork& fork_of(PageId page) { return *forks_by_file_[file_of(page)]; }
+  [[nodiscard]] Fork& fork_of(PageId page) const {
+    assert(file_of(page) < std::ssize(forks_by_file_) && forks_by_file_[file_of(page)] != nullptr);
+    return *forks_by_file_[file_of(page)];
+  }
+  void reset_statistics() {
+    for (Fork& fork : forks_) fork.buffer_reads = 0;
+  }
 
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] std::int64_t used() const { return used_; }
@@ -68,6 +84,8 @@ class BufferPool {
   /// Buffers that the clock hand has passed, and that have been asked of it.
   [[nodiscard]] std::int64_t swept() const { return swept_; }
   [[nodiscard]] std::int64_t allocations() const { return allocations_; }
+  /// Whether a sequential scan of so many pages takes a ring.
+  [[nodiscard]] bool is_large(std::int64_t pages) const { return pages > size_ / 4; }
   [[nodiscard]] BufferRing make_ring(Bytes size, bool spares_wal) const;
 
   [[nodiscard]] Buffer* find(PageId page) const {
@@ -116,7 +134,14 @@ class BufferPool {
   Task<> wait_for_io(Backend& backend, Buffer& buffer, WaitEvent event);
 
   /// Adds an empty page to the fork and returns it pinned.
-  Task<Buffer*> extend(Backend& backend, Fork& fork);
+  Task<Buffer*> extend(Backend& backend, Fork& fork, BufferRing* ring = nullptr);
+  /// Returns a page pinned without reading it, for a caller that replaces all of it.
+  Task<Buffer*> overwrite(Backend& backend, PageId page);
+  /// Makes it an empty page, which needs no image.
+  void initialise(Buffer& buffer) const {
+    buffer.state = {.wear = Wear::changed};
+    buffer.lsn = std::max(buffer.lsn, wal_.redo() + 1);
+  }
 
   static void mark_dirty(Backend& backend, Buffer& buffer) {
     if (!std::exchange(buffer.dirty, true)) ++backend.usage.buffers_dirtied;
@@ -126,6 +151,11 @@ class BufferPool {
   /// IssuePendingWritebacks.
   Task<> start_writeback(Backend& backend);
 
+  /// A page's state wherever it is. Where that is a share of a summary's, `random` draws it.
+  [[nodiscard]] PageState peek(PageId page, Random& random) const {
+    const Buffer* buffer = find(page);
+    return buffer != nullptr ? buffer->state : fork_of(page).summary->peek(block_of(page), random);
+  }
   /// Changes a page's state wherever it is, with no I/O and no WAL.
   template <class Change>
   void edit(PageId page, Expect expect, Change change) {
@@ -151,6 +181,9 @@ class BufferPool {
     backend.charge(backend.costs().buffer_hit);
   }
 
+  [[nodiscard]] bool awaits_wal(const Buffer& buffer) const {
+    return buffer.lsn > wal_.flushed() && fork_of(buffer.page).logged;
+  }
   Task<Buffer*> read_missing(Backend& backend, PageRequest request);
   /// Writes an unpinned buffer if that needs no wait.
   bool write_at_once(Backend& backend, Buffer& buffer);

@@ -28,6 +28,7 @@ Task<> Checkpointer::run(Backend& self, Time due) {
     due = self.now() + context_.options.checkpoint_timeout;
     if (!requested_ && wal.last_record() == idle_at) continue;
     history_.push_back({.requested = std::exchange(requested_, false), .start = self.now()});
+    immediate_ = std::exchange(next_is_immediate_, false);
     const Lsn previous_redo = wal.redo();
     wal.move_redo();
     history_.back().redo = wal.redo();
@@ -46,7 +47,6 @@ Task<> Checkpointer::run(Backend& self, Time due) {
     co_await wal.flush(self, record);
     wal.segments().release(previous_redo, wal.redo());
     history_.back().end = self.now();
-    immediate_ = false;
   }
 }
 
@@ -54,8 +54,8 @@ Task<> Checkpointer::write_buffers(Backend& self) {
   BufferPool& pool = context_.pool;
   marked_.clear();
   for (std::int64_t index = 0; index < pool.used(); ++index) {
-    pool[index].checkpoint_needed = pool[index].dirty;
-    if (pool[index].dirty) marked_.push_back(pool[index].page);
+    pool[index].checkpoint_needed = pool[index].dirty && pool.fork_of(pool[index].page).logged;
+    if (pool[index].checkpoint_needed) marked_.push_back(pool[index].page);
   }
   boost::sort::spreadsort::integer_sort(marked_.begin(), marked_.end());
   for (std::size_t done = 0; done < marked_.size(); ++done) {

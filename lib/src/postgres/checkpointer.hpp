@@ -27,7 +27,7 @@ class Checkpointer {
   void start(Duration delay);
   /// Asks for a checkpoint that is not spread out, as at the end of crash recovery.
   void request_immediate() {
-    immediate_ = true;
+    immediate_ = next_is_immediate_ = true;
     context_.wal.request_checkpoint();
   }
   [[nodiscard]] const std::vector<Checkpoint>& history() const { return history_; }
@@ -41,6 +41,7 @@ class Checkpointer {
   const StorageContext& context_;
   bool requested_ = false;
   bool immediate_ = false;
+  bool next_is_immediate_ = false;
   std::vector<Checkpoint> history_;
   std::vector<PageId> marked_;
   Backend backend_;

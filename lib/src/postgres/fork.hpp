@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstdint>
 #include <optional>
 
@@ -14,11 +15,16 @@ struct Fork {
   FileId file = 0;
   PageLayout layout{};
   double compression_ratio = 1;  ///< Of an image under lz4.
-  /// Empty for the inner pages of a B-tree, which change too rarely to be worth remembering.
+  bool logged = true;
+  /// Empty for pages whose state is not worth remembering, such as the inner ones of a B-tree.
   std::optional<PageSummary> summary{};
+  std::int64_t buffer_reads = 0;
 
   [[nodiscard]] std::int64_t pages() const { return summary->pages(); }
-  [[nodiscard]] PageId page(std::int64_t block) const { return page_id(file, block); }
+  [[nodiscard]] PageId page(std::int64_t block) const {
+    assert(block >= 0 && block < kMaxBlocks);
+    return page_id(file, block);
+  }
 };
 
 /// Linear hashing: one of `pages`, such that adding a page moves few hashes.

@@ -76,18 +76,34 @@ void for_each_block(std::int64_t count, double step, std::int64_t blocks, Visit 
 void kill_entries(BufferPool& pool, BTree& index, std::int64_t block, std::int64_t entries,
                   bool replaced) {
   const PageLayout& layout = index.leaves().layout;
-  PageState half;
+  bool overflows = false;
   pool.edit(index.leaves().page(block), Expect::settled, [&](PageState& leaf) {
     const auto dead = static_cast<int>(std::min<std::int64_t>(entries, leaf.live));
     leaf.dead_indexed += dead;
     if (!replaced) leaf.live -= dead;
     leaf.wear = Wear::unsettled;
-    if (layout.gap(leaf) > 0) return;
-    half = leaf;
-    leaf.live -= half.live /= 2;
-    leaf.dead_indexed -= half.dead_indexed /= 2;
+    overflows = layout.gap(leaf) == 0;
   });
-  if (half.items() > 0) pool.append(index.split_leaves(), half);
+  if (overflows) index.split_instantly(block);
+}
+
+/// Gives the leaves `entries` dead ones in all, of which `killed_share` have been killed.
+void age_leaves(BTree& index, double entries, double killed_share, Random& random) {
+  PageSummary& leaves = *index.leaves().summary;
+  const double per_leaf =
+      entries * index.shape().options.row_share / static_cast<double>(leaves.pages());
+  const PageLayout& layout = index.leaves().layout;
+  const auto room = static_cast<int>(layout.gap(leaves.pristine()) /
+                                     (layout.item_bytes + PageLayout::kPointerBytes));
+  leaves.fill([&](std::int64_t /*block*/) {
+    Sample leaf{leaves.pristine()};
+    // Each time a leaf filled up, its dead entries were deleted.
+    const auto dead = static_cast<int>(random.poisson(per_leaf) % (room + 1));
+    leaf.state.dead_hot = random.round(dead * killed_share);
+    leaf.state.dead_indexed = dead - leaf.state.dead_hot;
+    if (dead > 0) leaf.state.wear = Wear::unsettled;
+    return leaf;
+  });
 }
 
 }  // namespace
@@ -98,13 +114,14 @@ void age(Table& table, const PastUpdates& past, Random random) {
   // A table of one page has room to spare, and settles at once.
   if (summary.pages() < 2) return;
   const PageLives lives(heap.fork(), past, random);
-  const auto rows = static_cast<double>(heap.rows_per_page());
+  const auto rows = table.shape().rows_per_page;
   const auto pages = static_cast<double>(summary.pages());
   double samples = 0;
   double moved = 0;
   double dead = 0;
   double indexed = 0;
   double updates_of_movers = 0;
+  double updates_of_indexed = 0;
   summary.fill([&](std::int64_t block) {
     const double updates = rows * past.per_row((static_cast<double>(block) + 0.5) / pages);
     const Sample& page = lives.after(updates, random);
@@ -113,30 +130,29 @@ void age(Table& table, const PastUpdates& past, Random random) {
     updates_of_movers += static_cast<double>(page.moved_rows) * updates;
     dead += page.state.dead() + page.state.dead_pointers;
     indexed += page.state.dead_indexed + page.state.dead_pointers;
+    updates_of_indexed += (page.state.dead_indexed + page.state.dead_pointers) * updates / rows;
     return page;
   });
-  heap.statistics.dead_rows += std::llround(dead * pages / samples);
+  const std::int64_t partitions = table.shape().partitions.count();
+  for (std::int64_t partition = 0; partition < partitions; ++partition) {
+    heap.count_dead(heap.first_block(partition), std::llround(dead * pages / samples / partitions));
+  }
   heap.append_moved_rows(std::llround(moved * pages / samples), [&](int /*rows*/) {
     // A row that moved has spent, on average, half of the time in its new page.
     PageState state = lives.after(updates_of_movers / moved / 2, random).state;
     state.wear = std::max(state.wear, Wear::unsettled);
-    heap.statistics.dead_rows += state.dead() + state.dead_pointers;
+    heap.count_dead(summary.pages(), state.dead() + state.dead_pointers);
     return state;
   });
 
-  for (BTree& index : table.indexes()) {
-    PageSummary& leaves = *index.leaves().summary;
-    const double per_leaf = indexed * pages / samples / static_cast<double>(leaves.pages());
-    const PageLayout& layout = index.leaves().layout;
-    const int room =
-        layout.gap(leaves.pristine()) / (layout.item_bytes + PageLayout::kPointerBytes);
-    leaves.fill([&](std::int64_t /*block*/) {
-      Sample leaf{leaves.pristine()};
-      // Each time a leaf filled up, its dead entries were deleted.
-      leaf.state.dead_indexed = random.poisson(per_leaf) % (room + 1);
-      if (leaf.state.dead_indexed > 0) leaf.state.wear = Wear::unsettled;
-      return leaf;
-    });
+  for (std::size_t number = 0; number < table.indexes().size(); ++number) {
+    BTree* index = table.indexes()[number]->tree();
+    if (index == nullptr || indexed == 0) continue;
+    // An entry died at some time of its row's past, and the searches since then have killed it.
+    const double searches =
+        number < past.searches.size() ? past.searches[number] * updates_of_indexed / indexed : 0;
+    age_leaves(*index, indexed * pages / samples,
+               searches > 0 ? 1 + std::expm1(-searches) / searches : 0, random);
   }
 }
 
@@ -145,14 +161,15 @@ void kill_rows(BufferPool& pool, Table& table, const DeadRowOptions& options, Ra
   Fork& fork = heap.fork();
   const bool updates = options.cause == DeadRowCause::update;
   const auto stride = static_cast<double>(options.stride);
-  const std::int64_t count = std::min(options.count, divide_up(heap.loaded_rows(), options.stride));
+  const std::int64_t count =
+      std::min(options.count, divide_up(table.options().rows, options.stride));
   std::int64_t removed = 0;
-  const double step = stride / static_cast<double>(heap.rows_per_page());
+  const double step = stride / table.shape().rows_per_page;
   for_each_block(count, step, heap.loaded_pages(), [&](std::int64_t block, std::int64_t rows) {
     pool.edit(fork.page(block), Expect::settled, [&](PageState& page) {
-      if (fork.layout.nearly_full(page)) heap.statistics.dead_rows -= page.prune(1, 0).hot;
+      if (fork.layout.nearly_full(page)) heap.count_dead(block, -page.prune(1, 0).hot);
       for (rows = std::min<std::int64_t>(rows, page.live); rows > 0; --rows) {
-        ++heap.statistics.dead_rows;
+        heap.count_dead(block, 1);
         if (updates && fork.layout.fits_version(page)) {
           page.supersede(0, random);
           continue;
@@ -175,12 +192,17 @@ void kill_rows(BufferPool& pool, Table& table, const DeadRowOptions& options, Ra
   }
   if (removed == 0) return;
 
-  for (BTree& index : table.indexes()) {
-    const auto leaves = static_cast<double>(index.leaves().pages());
-    const double span = index.sequential() ? static_cast<double>(count) * stride /
-                                                 static_cast<double>(index.keys_per_leaf())
-                                           : leaves;
-    for_each_block(removed, span / static_cast<double>(removed), index.leaves().pages(),
+  for (const auto& each : table.indexes()) {
+    if (each->tree() == nullptr) continue;
+    BTree& index = *each->tree();
+    const IndexShape& shape = index.shape();
+    const double reached =
+        std::min(1.0, static_cast<double>(count) * stride / table.options().rows);
+    const double span =
+        static_cast<double>(shape.leaves()) * std::lerp(1, reached, shape.correlation);
+    const std::int64_t dead =
+        nearest(removed * shape.options.row_share * shape.options.keys_per_row);
+    for_each_block(dead, span / static_cast<double>(dead), shape.leaves(),
                    [&](std::int64_t block, std::int64_t entries) {
                      kill_entries(pool, index, block, entries, updates);
                    });

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "pgwhatif/options/start.hpp"
 #include "postgres/table.hpp"
@@ -15,6 +16,8 @@ struct PastUpdates {
   double hot_share = 1;          ///< The share that change no indexed column.
   double read_share = 0;         ///< Of the visits to a page, those that change nothing.
   double vacuumed_at_share = 0;  ///< A vacuum came whenever this share of the rows was dead.
+  /// By index, the searches through it for each update. They kill the dead entries that they meet.
+  std::vector<double> searches{1};
 };
 
 /// Updates enough for nearly every row to have had one, after which a page's layout is settled.

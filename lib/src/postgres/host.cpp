@@ -21,6 +21,7 @@ std::int64_t loaded_pages(const DatasetOptions& dataset) {
 
 Host::Host(Engine& engine, HostSetup setup, const Random& random)
     : setup_(std::move(setup)),
+      shapes_(shapes_of(setup_.dataset.tables)),
       machine_(engine, setup_.host, setup_.storage, expected_cached_pages(setup_), random),
       wal_(machine_, setup_.postgres, setup_.ready_wal),
       wal_writer_(machine_.cpu(), setup_.postgres, wal_),
@@ -29,6 +30,7 @@ Host::Host(Engine& engine, HostSetup setup, const Random& random)
       io_workers_(machine_.cpu(), setup_.postgres.io_workers, machine_.cache(), pool_),
       page_log_(setup_.postgres, setup_.host.cpu, pool_, wal_),
       transactions_(setup_.postgres, wal_, wal_writer_),
+      temp_files_(machine_),
       context_{setup_.postgres,
                machine_.cache(),
                pool_,
@@ -40,7 +42,7 @@ Host::Host(Engine& engine, HostSetup setup, const Random& random)
       checkpointer_(machine_.cpu(), context_),
       background_writer_(machine_.cpu(), context_),
       autovacuum_(machine_.cpu(), context_, tables_, random.fork("autovacuum")) {
-  for (const TableOptions& table : setup_.dataset.tables) {
+  for (const TableShape& table : shapes_) {
     const auto number = static_cast<int>(tables_.size());
     tables_.emplace_back(context_, number, table, setup_.dataset.frozen,
                          random.fork("table", number));
@@ -49,14 +51,7 @@ Host::Host(Engine& engine, HostSetup setup, const Random& random)
   update_memory();
 }
 
-Table& Host::table(std::string_view name) {
-  const auto rank = [name](const Table& table) {
-    return std::pair(table.options().name == name, loaded_pages(table.options()));
-  };
-  return *std::max_element(
-      tables_.begin(), tables_.end(),
-      [&](const Table& left, const Table& right) { return rank(left) < rank(right); });
-}
+Table& Host::table(std::string_view name) { return tables_[table_named(shapes_, name)]; }
 
 void Host::start(Duration first_checkpoint) {
   start_recovery(first_checkpoint);

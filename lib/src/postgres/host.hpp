@@ -12,6 +12,7 @@
 #include "postgres/checkpointer.hpp"
 #include "postgres/storage_context.hpp"
 #include "postgres/table.hpp"
+#include "postgres/temp_files.hpp"
 
 namespace pgwhatif::sim {
 
@@ -39,6 +40,9 @@ class Host {
   Transactions& transactions() { return transactions_; }
   Checkpointer& checkpointer() { return checkpointer_; }
   Autovacuum& autovacuum() { return autovacuum_; }
+  TempFiles& temp_files() { return temp_files_; }
+  [[nodiscard]] const TableShapes& shapes() const { return shapes_; }
+  /// In the order of `shapes`.
   std::deque<Table>& tables() { return tables_; }
   /// The largest table if `name` is empty.
   Table& table(std::string_view name);
@@ -59,6 +63,7 @@ class Host {
   void update_memory();
 
   HostSetup setup_;
+  TableShapes shapes_;
   Machine machine_;
   Wal wal_;
   WalWriter wal_writer_;
@@ -66,6 +71,7 @@ class Host {
   IoWorkers io_workers_;
   PageLog page_log_;
   Transactions transactions_;
+  TempFiles temp_files_;
   StorageContext context_;
   std::deque<Table> tables_;
   Checkpointer checkpointer_;

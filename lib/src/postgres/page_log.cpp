@@ -42,10 +42,11 @@ int PageLog::image_bytes(Backend& backend, const Buffer& buffer) {
 
 void PageLog::log(Backend& backend, WalRecord record, Buffer& buffer, Buffer* second) {
   const std::array<Buffer*, 2> buffers{&buffer, second};
+  const bool logged = pool_.fork_of(buffer.page).logged;
   int images = 0;
   for (std::size_t index = 0; index < 2 && buffers[index] != nullptr; ++index) {
     Buffer& changed = *buffers[index];
-    const bool imaged = needs_image(changed);
+    const bool imaged = logged && needs_image(changed);
     record.pages[index] = {changed.page, imaged || changed.lsn == wal_.redo() + 1};
     if (imaged) {
       record.bytes += kImageHeaderBytes + image_bytes(backend, changed);
@@ -54,13 +55,18 @@ void PageLog::log(Backend& backend, WalRecord record, Buffer& buffer, Buffer* se
     changed.state.wear = std::max(changed.state.wear, Wear::changed);
     BufferPool::mark_dirty(backend, changed);
   }
-  buffer.lsn = wal_.insert(backend, record, images);
+  // Pruning tells by its LSN how recent a page's changes are, so an unlogged page gets one too.
+  buffer.lsn = logged ? wal_.insert(backend, record, images) : wal_.inserted() + 1;
   if (second != nullptr) second->lsn = buffer.lsn;
 }
 
 void PageLog::set_hints(Backend& backend, Buffer& buffer) {
   if (buffer.state.wear != Wear::unhinted) return;
   buffer.state.wear = Wear::unsettled;
+  dirty_by_hint(backend, buffer);
+}
+
+void PageLog::dirty_by_hint(Backend& backend, Buffer& buffer) {
   if (!buffer.dirty && logs_hints() && needs_image(buffer)) log(backend, kHintRecordBytes, buffer);
   BufferPool::mark_dirty(backend, buffer);
 }

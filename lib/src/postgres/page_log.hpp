@@ -24,6 +24,7 @@ class PageLog {
   void log(Backend& backend, int bytes, Buffer& buffer) { log(backend, {.bytes = bytes}, buffer); }
   /// Sets the hint bits of a page that lacks them, which may cost an image.
   void set_hints(Backend& backend, Buffer& buffer);
+  void dirty_by_hint(Backend& backend, Buffer& buffer);
 
  private:
   int image_bytes(Backend& backend, const Buffer& buffer);

@@ -1,12 +1,12 @@
 // What the model knows of a heap page or an index leaf: counts of its items, and the rules of
-// heapam.c and pruneheap.c by which they change. Left out: which row is which, rows of different
-// widths, and TOAST.
+// heapam.c and pruneheap.c by which they change. Left out: which row is which. Each item takes the
+// mean width.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 
-#include "core/page_geometry.hpp"
+#include "access/page_geometry.hpp"
 #include "core/random.hpp"
 #include "postgres/backend.hpp"
 
@@ -90,21 +90,24 @@ struct PageState {
 /// The room on a relation's pages.
 struct PageLayout : PageGeometry {
   [[nodiscard]] int gap(const PageState& page) const {
-    return std::max(0, usable_bytes - page.items() * item_bytes - page.pointers() * kPointerBytes);
+    const auto items = static_cast<int>(page.items() * item_bytes);
+    return std::max(0, usable_bytes - items - page.pointers() * kPointerBytes);
   }
   [[nodiscard]] int free_bytes(const PageState& page) const {
     return page.pointers() >= max_pointers ? 0 : gap(page) - kPointerBytes;
   }
-  [[nodiscard]] bool fits_version(const PageState& page) const {
-    return free_bytes(page) >= item_bytes;
+  /// Of an item that is `excess` bytes wider than the mean.
+  [[nodiscard]] bool fits_version(const PageState& page, int excess = 0) const {
+    return free_bytes(page) >= item_bytes + excess;
   }
-  [[nodiscard]] bool fits_new_row(const PageState& page) const {
-    return fits_version(page) &&
-           (page.items() == 0 || free_bytes(page) >= item_bytes + reserve_bytes);
+  [[nodiscard]] bool fits_new_row(const PageState& page, int excess = 0) const {
+    return page.pointers() == 0 ||
+           fits_version(page, excess + (page.items() == 0 ? 0 : reserve_bytes));
   }
   /// heap_page_prune_opt's test of whether pruning is worth the trouble.
   [[nodiscard]] bool nearly_full(const PageState& page) const {
-    return free_bytes(page) < std::max({reserve_bytes, item_bytes, int{kPageSize / 10}});
+    return free_bytes(page) <
+           std::max<double>(std::max(reserve_bytes, int{kPageSize / 10}), item_bytes);
   }
 };
 

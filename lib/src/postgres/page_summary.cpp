@@ -1,12 +1,22 @@
 #include "postgres/page_summary.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace pgwhatif::sim {
 namespace {
 constexpr int kChanged = 0;
 constexpr int kUnfrozen = 1;
 constexpr int kUnsettled = 2;
+
+std::uint16_t draw_share(std::uint32_t& sum, std::int64_t pages, Random& random) {
+  if (sum == 0) return 0;
+  const auto share = static_cast<std::uint16_t>(
+      pages == 1 ? sum : random.round(static_cast<double>(sum) / static_cast<double>(pages)));
+  sum -= share;
+  return share;
+}
+
 }  // namespace
 
 void PageSummary::Extent::add(const PageState& state, std::int64_t pages) {
@@ -43,7 +53,8 @@ PageSummary::PageSummary(std::int64_t pages, std::int64_t extent_budget, PageSta
 
 // The stored pages of an extent are ranked from most worn to least, so one draw settles every
 // level.
-std::int64_t PageSummary::draw_rank(const Extent& extent, std::int64_t stored, Expect expect) {
+std::int64_t PageSummary::draw_rank(const Extent& extent, std::int64_t stored, Expect expect,
+                                    Random& random) {
   std::int64_t low = expect == Expect::settled ? extent.worn[kUnsettled] : 0;
   std::int64_t high = stored;
   if (expect == Expect::unsettled) high = extent.worn[kUnsettled];
@@ -52,22 +63,24 @@ std::int64_t PageSummary::draw_rank(const Extent& extent, std::int64_t stored, E
     low = 0;
     high = stored;
   }
-  return low + random_.below(high - low);
-}
-
-std::uint16_t PageSummary::draw_share(std::uint32_t& sum, std::int64_t pages) {
-  if (sum == 0) return 0;
-  const auto share = static_cast<std::uint16_t>(
-      pages == 1 ? sum : random_.round(static_cast<double>(sum) / static_cast<double>(pages)));
-  sum -= share;
-  return share;
+  return low + random.below(high - low);
 }
 
 StoredPage PageSummary::take(std::int64_t block, Expect expect, Lsn redo) {
-  Extent& extent = at(block);
+  assert(block < pages_ && at(block).resident < pages_in_extent_of(block));
+  return draw(at(block), block, expect, redo, random_);
+}
+
+PageState PageSummary::peek(std::int64_t block, Random& random) const {
+  Extent copy = at(block);
+  return draw(copy, block, Expect::anything, 0, random).state;
+}
+
+StoredPage PageSummary::draw(Extent& extent, std::int64_t block, Expect expect, Lsn redo,
+                             Random& random) const {
   const std::int64_t stored = pages_in_extent_of(block) - extent.resident++;
   if (extent.worn[kChanged] == 0) return {pristine_};
-  const std::int64_t rank = draw_rank(extent, stored, expect);
+  const std::int64_t rank = draw_rank(extent, stored, expect, random);
   if (rank >= extent.worn[kChanged]) return {pristine_};
 
   StoredPage page{.state = {}, .lsn = std::min(extent.last_change, redo)};
@@ -77,12 +90,12 @@ StoredPage PageSummary::take(std::int64_t block, Expect expect, Lsn redo) {
   }
   PageState& state = page.state;
   state.dead_since = page.lsn;
-  state.live = draw_share(extent.live, extent.worn[kChanged]);
-  state.redirects = draw_share(extent.redirects, extent.worn[kChanged]);
+  state.live = draw_share(extent.live, extent.worn[kChanged], random);
+  state.redirects = draw_share(extent.redirects, extent.worn[kChanged], random);
   if (const std::int64_t unsettled = extent.worn[kUnsettled]; rank < unsettled) {
-    state.dead_hot = draw_share(extent.dead_hot, unsettled);
-    state.dead_indexed = draw_share(extent.dead_indexed, unsettled);
-    state.dead_pointers = draw_share(extent.dead_pointers, unsettled);
+    state.dead_hot = draw_share(extent.dead_hot, unsettled, random);
+    state.dead_indexed = draw_share(extent.dead_indexed, unsettled, random);
+    state.dead_pointers = draw_share(extent.dead_pointers, unsettled, random);
   }
   int level = 0;
   for (; level < kWearLevels && rank < extent.worn[level]; ++level) --extent.worn[level];

@@ -32,6 +32,8 @@ class PageSummary {
   /// A page enters shared buffers, or leaves. `redo` tells which pages have been imaged.
   StoredPage take(std::int64_t block, Expect expect, Lsn redo);
   void put(std::int64_t block, const StoredPage& page, Lsn redo);
+  /// A state that a stored page may have, which leaves the sums as they are.
+  [[nodiscard]] PageState peek(std::int64_t block, Random& random) const;
   /// Adds a page to the end, already taken, and returns its block.
   std::int64_t extend();
 
@@ -90,8 +92,10 @@ class PageSummary {
   [[nodiscard]] std::int64_t pages_in_extent_of(std::int64_t block) const {
     return std::min(std::int64_t{1} << shift_, pages_ - (block >> shift_ << shift_));
   }
-  std::int64_t draw_rank(const Extent& extent, std::int64_t stored, Expect expect);
-  std::uint16_t draw_share(std::uint32_t& sum, std::int64_t pages);
+  StoredPage draw(Extent& extent, std::int64_t block, Expect expect, Lsn redo,
+                  Random& random) const;
+  static std::int64_t draw_rank(const Extent& extent, std::int64_t stored, Expect expect,
+                                Random& random);
   void halve_resolution();
 
   std::int64_t pages_;

@@ -10,11 +10,11 @@ ReadStream::ReadStream(const StorageContext& context, Purpose purpose, BufferRin
       ring_(ring),
       source_(std::move(source)),
       method_(context.options.version >= 18 ? context.options.io_method : IoMethod::sync),
-      advises_(purpose == Purpose::maintenance) {
+      advises_(purpose != Purpose::scan) {
   const PostgresOptions& options = context.options;
   const bool scan = purpose == Purpose::scan;
-  const int concurrency =
-      scan ? options.effective_io_concurrency : options.maintenance_io_concurrency;
+  const int concurrency = purpose == Purpose::maintenance ? options.maintenance_io_concurrency
+                                                          : options.effective_io_concurrency;
   if (options.version >= (scan ? 17 : 18)) {
     combine_limit_ = std::max<int>(1, options.io_combine_limit.count / kPageSize);
     max_reads_ = std::max(1, concurrency);
@@ -25,6 +25,8 @@ ReadStream::ReadStream(const StorageContext& context, Purpose purpose, BufferRin
     if (ring != nullptr) pins = std::min(pins, std::ssize(ring->slots) / (scan ? 1 : 2));
     max_distance_ =
         std::clamp<std::int64_t>(pins, 1, std::int64_t{concurrency + 1} * combine_limit_);
+  } else if (purpose == Purpose::bitmap) {
+    max_reads_ = max_distance_ = concurrency + 1;
   }
   advises_ = advises_ && concurrency > 0 && max_distance_ > 1;
   queue_.set_capacity(max_distance_);
@@ -95,6 +97,14 @@ Task<Buffer*> ReadStream::next(Backend& backend) {
   if (buffer.reading)
     co_await context_.pool.wait_for_io(backend, buffer, WaitEvent::aio_completion);
   co_return &buffer;
+}
+
+Task<> ReadStream::abandon(Backend& backend) {
+  exhausted_ = true;
+  while (!queue_.empty()) {
+    Buffer* buffer = co_await next(backend);
+    buffer->unpin();
+  }
 }
 
 }  // namespace pgwhatif::sim

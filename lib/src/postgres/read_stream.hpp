@@ -1,5 +1,6 @@
 // Reading many pages with look-ahead, as read_stream.c does under each io_method. Before version
-// 18 (17 for scans) it reads one page at a time and leaves the rest to the kernel's readahead.
+// 18 (17 for scans) it reads one page at a time and leaves the rest to the kernel's readahead,
+// but a bitmap scan then advises the kernel of its next pages.
 #pragma once
 
 #include <boost/circular_buffer.hpp>
@@ -12,7 +13,7 @@ namespace pgwhatif::sim {
 
 class ReadStream {
  public:
-  enum class Purpose : std::uint8_t { scan, maintenance };
+  enum class Purpose : std::uint8_t { scan, bitmap, maintenance };
   /// Gives the pages in order, then nothing.
   using Source = std::function<std::optional<PageRequest>()>;
 
@@ -24,6 +25,8 @@ class ReadStream {
 
   /// The next page, pinned, or null at the end.
   Task<Buffer*> next(Backend& backend);
+  /// Lets go of the pages that it has read ahead.
+  Task<> abandon(Backend& backend);
 
  private:
   struct Entry {

@@ -1,23 +1,22 @@
 #include "postgres/row_locks.hpp"
 
+#include <algorithm>
+
 #include "core/random.hpp"
 
 namespace pgwhatif::sim {
 namespace {
 
-/// Cycles are broken as they form, so the chain always ends.
-bool closes_cycle(const Session& session, const Session* holder) {
-  while (holder != nullptr && holder != &session) holder = holder->blocked_by;
-  return holder != nullptr;
+std::uint64_t row_id(int table, std::int64_t key) {
+  return scramble(static_cast<std::uint64_t>(key) << 10U | table);
 }
 
 }  // namespace
 
-Session* RowLocks::try_lock(Session& session, std::uint64_t row) {
-  std::int64_t index = table_.find(row, [&](std::int64_t at) { return locks_[at].row == row; });
-  if (index != IndexTable::kAbsent) {
-    return locks_[index].holder == &session ? nullptr : locks_[index].holder;
-  }
+bool RowLocks::try_lock(Session& session, int table, std::int64_t key) {
+  const std::uint64_t row = row_id(table, key);
+  std::int64_t index = find(row);
+  if (index != IndexTable::kAbsent) return locks_[index].holder == &session;
   if (free_locks_.empty()) {
     free_locks_.push_back(std::ssize(locks_));
     locks_.emplace_back();
@@ -27,38 +26,53 @@ Session* RowLocks::try_lock(Session& session, std::uint64_t row) {
   locks_[index] = {row, &session};
   table_.insert(row, index);
   session.locks.push_back(index);
-  return nullptr;
+  return true;
 }
 
-Task<bool> RowLocks::lock(Session& session, int table, std::int64_t key) {
-  const std::uint64_t row = scramble(static_cast<std::uint64_t>(key) << 10U | table);
-  return try_lock(session, row) == nullptr ? Task<bool>(true) : wait_for(session, row);
+/// Cycles are broken as they form, so the chain always ends.
+bool RowLocks::closes_cycle(const Session& session, std::int64_t lock) const {
+  while (lock >= 0 && locks_[lock].holder != &session) lock = locks_[lock].holder->awaited_lock;
+  return lock >= 0;
 }
 
-Task<bool> RowLocks::wait_for(Session& session, std::uint64_t row) {
-  while (true) {
-    co_await session.compute();
-    Session* holder = try_lock(session, row);
-    if (holder == nullptr) co_return true;
-    const auto waiting = session.waiting_for(WaitEvent::row_lock);
-    if (closes_cycle(session, holder)) {
-      co_await session.sleep(deadlock_timeout_);
-      co_return false;
-    }
-    session.blocked_by = holder;
-    co_await holder->blocked.wait(session);
-    session.blocked_by = nullptr;
-    session.charge(session.costs().row_write);  // Following the update chain, and checking again.
+Task<> RowLocks::wait_for(Session& session, int table, std::int64_t key) {
+  co_await session.compute();
+  if (try_lock(session, table, key)) co_return;
+  const std::int64_t index = find(row_id(table, key));
+  const auto waiting = session.waiting_for(WaitEvent::row_lock);
+  if (closes_cycle(session, index)) {
+    co_await session.sleep(deadlock_timeout_);
+    session.deadlocked = true;
+    co_return;
   }
+  Lock& lock = locks_[index];
+  (lock.first_waiter != nullptr ? lock.last_waiter->next_waiter : lock.first_waiter) = &session;
+  lock.last_waiter = &session;
+  session.awaited_lock = index;
+  co_await session.granted.wait(session);
+  session.charge(session.costs().row_write);  // Following the update chain, and checking again.
+}
+
+bool RowLocks::has_waiters(const Session& session) const {
+  return std::ranges::any_of(
+      session.locks, [this](std::int64_t index) { return locks_[index].first_waiter != nullptr; });
 }
 
 void RowLocks::release_all(Session& session) {
   for (const std::int64_t index : session.locks) {
-    table_.erase(locks_[index].row, index);
-    free_locks_.push_back(index);
+    Lock& lock = locks_[index];
+    if (Session* next = lock.first_waiter) {
+      lock.holder = next;
+      lock.first_waiter = std::exchange(next->next_waiter, nullptr);
+      next->awaited_lock = -1;
+      next->locks.push_back(index);
+      next->granted.wake_all();
+    } else {
+      table_.erase(lock.row, index);
+      free_locks_.push_back(index);
+    }
   }
   session.locks.clear();
-  session.blocked.wake_all();
 }
 
 }  // namespace pgwhatif::sim

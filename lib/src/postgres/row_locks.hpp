@@ -1,5 +1,5 @@
-// Row locks, held until the transaction ends, with XactLockTableWait and deadlock detection. All
-// waiters wake when the holder ends, and race for the row. Left out: shared locks.
+// Exclusive row locks, held until the transaction ends, with deadlock detection. Waiters get the
+// row in the order in which they came, as the tuple lock arranges.
 #pragma once
 
 #include <cstdint>
@@ -14,19 +14,25 @@ class RowLocks {
  public:
   explicit RowLocks(Duration deadlock_timeout) : deadlock_timeout_(deadlock_timeout) {}
 
-  /// False if the session was chosen to break a deadlock, and must abort.
-  Task<bool> lock(Session& session, int table, std::int64_t key);
+  /// False if another session holds the row.
+  bool try_lock(Session& session, int table, std::int64_t key);
+  /// Returns with the lock, or with the session `deadlocked`.
+  Task<> wait_for(Session& session, int table, std::int64_t key);
+  [[nodiscard]] bool has_waiters(const Session& session) const;
   void release_all(Session& session);
 
  private:
   struct Lock {
-    std::uint64_t row;  // A bijective hash of the table and the key.
-    Session* holder;
+    std::uint64_t row = 0;  // A bijective hash of the table and the key.
+    Session* holder = nullptr;
+    Session* first_waiter = nullptr;
+    Session* last_waiter = nullptr;
   };
 
-  /// The other session that holds the row, or null once it is this one's.
-  Session* try_lock(Session& session, std::uint64_t row);
-  Task<bool> wait_for(Session& session, std::uint64_t row);
+  [[nodiscard]] std::int64_t find(std::uint64_t row) const {
+    return table_.find(row, [&](std::int64_t at) { return locks_[at].row == row; });
+  }
+  [[nodiscard]] bool closes_cycle(const Session& session, std::int64_t lock) const;
 
   Duration deadlock_timeout_;
   IndexTable table_{1024};

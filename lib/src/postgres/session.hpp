@@ -18,14 +18,22 @@ class Session : public Backend,
  public:
   using Backend::Backend;
 
+  void note_write(bool logged) {
+    wrote = true;
+    wrote_wal |= logged;
+  }
+
   bool in_transaction = false;
   bool wrote = false;
+  bool wrote_wal = false;
+  bool deadlocked = false;  ///< It was chosen to break a deadlock, and has yet to abort.
   Lsn began_at = 0;
   Lsn oldest_seen = 0;  ///< Where the oldest transaction that its snapshot must see past began.
 
   std::vector<std::int64_t> locks;
-  Session* blocked_by = nullptr;
-  WaitQueue blocked;
+  std::int64_t awaited_lock = -1;
+  Session* next_waiter = nullptr;  ///< For that lock.
+  WaitQueue granted;
 
   /// Where its last row went.
   struct Target {

@@ -1,132 +1,162 @@
 #include "postgres/table.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "postgres/read_stream.hpp"
+#include "postgres/brin.hpp"
+#include "postgres/gin.hpp"
 
 namespace pgwhatif::sim {
 namespace {
 
-/// GetAccessStrategy(BAS_BULKREAD).
-Bytes bulk_read_ring(const PostgresOptions& options) {
-  const std::int64_t in_flight = options.io_combine_limit.count * options.effective_io_concurrency;
-  return {kibibytes(256).count + (options.version >= 18 ? in_flight : 0)};
+std::unique_ptr<Index> make_index(const StorageContext& context, Heap& heap,
+                                  const IndexShape& shape, const Random& random) {
+  switch (shape.options.method) {
+    case IndexMethod::gin:
+      return std::make_unique<Gin>(context, heap, shape, random);
+    case IndexMethod::brin:
+      return std::make_unique<Brin>(context, heap, shape);
+    case IndexMethod::btree:
+      break;
+  }
+  return std::make_unique<BTree>(context, heap, shape, random);
+}
+
+bool lists(const RowWrite& write, int index) {
+  return std::ranges::count(write.changed_indexes, index) > 0;
 }
 
 }  // namespace
 
-Table::Table(const StorageContext& context, int number, const TableOptions& options, bool frozen,
+Table::Table(const StorageContext& context, int number, const TableShape& shape, bool frozen,
              const Random& random)
     : context_(context),
       number_(number),
-      options_(options),
       loaded_frozen_(frozen),
-      heap_(context, number, options, random.fork("heap")) {
-  for (const IndexOptions& index : options.indexes) {
-    indexes_.emplace_back(context, heap_, index, random.fork("index", indexes_.size()));
+      random_(random),
+      heap_(context, number, shape, random.fork("heap")),
+      visibility_map_(context.pool.add_fork({})) {
+  for (const IndexShape& index : shape.indexes) {
+    indexes_.push_back(make_index(context, heap_, index, random.fork("index", indexes_.size())));
+    trees_.push_back(indexes_.back()->tree());
   }
+}
+
+std::vector<const Fork*> Table::forks() const {
+  std::vector<const Fork*> all{&heap_.fork()};
+  for (const BTree* tree : trees_) {
+    if (tree != nullptr) all.push_back(&tree->leaves());
+  }
+  return all;
 }
 
 std::int64_t Table::index_pages() const {
   std::int64_t pages = 0;
-  for (const BTree& index : indexes_) pages += index.pages();
+  for (const auto& index : indexes_) pages += index->pages();
   return pages;
 }
 
-void Table::prefetch(const RowAccess& access, std::int64_t key) {
-  indexes_[access.index].prefetch(key);
+std::int64_t Table::needed_pages() const {
+  return std::llround(
+      std::ceil(static_cast<double>(heap_.statistics.live_rows) / shape().rows_per_page));
+}
+
+PageId Table::map_page(PageId page) const {
+  constexpr std::int64_t kHeapPagesPerMapPage = std::int64_t{PageGeometry::kHeapBytes} * 4;
+  return visibility_map_.page(block_of(page) / kHeapPagesPerMapPage);
+}
+
+bool Table::all_visible(PageId page) const {
+  Random fixed(page);
+  return context_.pool.peek(page, fixed).wear < Wear::unsettled;
+}
+
+void Table::prefetch(const IndexScan& scan, std::int64_t key) const {
+  tree(scan.search.index).prefetch(key);
   context_.pool.prefetch(heap_.fork().page(heap_.home_block(key)));
 }
 
-void Table::prefetch_buffers(const Session& session, const RowAccess& access, std::int64_t key) {
-  indexes_[access.index].prefetch_buffers(key);
+void Table::prefetch_buffers(const Session& session, const IndexScan& scan,
+                             std::int64_t key) const {
+  tree(scan.search.index).prefetch_buffers(key);
   context_.pool.prefetch_buffer(heap_.fork().page(heap_.home_block(key)));
-  if (access.change != RowChange::none) Buffer::prefetch(session.targets[number_].buffer);
+  if (scan.write.change != RowChange::none) Buffer::prefetch(session.targets[number_].buffer);
 }
 
-Task<bool> Table::access(Session& session, RowAccess access, std::int64_t key, std::int64_t rows) {
-  BTree& index = indexes_[access.index];
-  Buffer* leaf = co_await index.search(session, key);
-  leaf->unpin();
-  std::int64_t leaf_block = rows > 1 ? index.home_block(key) : 0;
-  std::int64_t left_in_leaf = rows > 1 ? index.keys_per_leaf() - key % index.keys_per_leaf() : 1;
-  Buffer* page = nullptr;
-  bool survived = true;
-  for (std::int64_t row = 0; row < rows && survived; ++row) {
-    if (left_in_leaf-- == 0) {
-      leaf_block = (leaf_block + 1) % index.leaves().pages();
-      left_in_leaf = index.keys_per_leaf() - 1;
-      const PageRequest request{index.leaves().page(leaf_block)};
-      leaf = co_await context_.pool.read(session, request);
-      leaf->unpin();
+bool Table::may_be_hot(const RowWrite& write, bool keys_change) const {
+  return !keys_change || (context_.options.version >= 16 &&
+                          std::ranges::none_of(write.changed_indexes, [this](int index) {
+                            return trees_[index] != nullptr;
+                          }));
+}
+
+std::optional<Index::Entry> Table::entry_for(int index, const RowWrite& write, bool keys_change,
+                                             std::int64_t key) {
+  const IndexShape& of = shape().indexes[index];
+  const bool changed = keys_change && lists(write, index);
+  const std::optional<double>& share = of.options.updated_share;
+  const bool held = share ? random_.chance(*share) : of.holds(key);
+  if (!held) return std::nullopt;
+  if (!changed) return Index::Entry::same_key;
+  return of.holds(key) ? Index::Entry::changed_key : Index::Entry::new_row;
+}
+
+Task<> Table::write(Session& session, const RowWrite& write, Pinned& page, std::int64_t key) {
+  // A key-share lock conflicts only with a delete or a change of the key, which are left out.
+  if (write.change != RowChange::share_lock) {
+    RowLocks& locks = context_.transactions.row_locks();
+    if (!locks.try_lock(session, number_, key)) {
+      heap_.places().follow(key);
+      co_await locks.wait_for(session, number_, key);
+      if (session.deadlocked) co_return;
+      page.buffer->unpin();
+      const PageRequest request{page.page = heap_.page_of(key)};
+      page.buffer = co_await context_.pool.read(session, request);
+      heap_.visit(session, *page.buffer);
     }
-    if (row > 0)
-      key = index.sequential() ? key + 1 : reduce(scramble(key + row), heap_.key_count());
-    const PageRequest request{heap_.page_of(key)};
-    if (page == nullptr || page->page != request.page) {
-      if (page != nullptr) page->unpin();
-      if (row > 0) co_await session.compute_if_due();
-      page = co_await context_.pool.read(session, request);
-      heap_.visit(session, *page);
-    }
-    session.charge(session.costs().row_read);
-    if (access.change != RowChange::none)
-      survived = co_await change_row(session, access, *page, key);
   }
-  if (page != nullptr) page->unpin();
-  co_await context_.wal.make_room(session);
-  co_return survived;
-}
-
-Task<bool> Table::change_row(Session& session, const RowAccess& access, Buffer& page,
-                             std::int64_t key) {
-  const bool locked = co_await context_.transactions.row_locks().lock(session, number_, key);
-  if (!locked) co_return false;
-  session.wrote = true;
+  session.note_write(heap_.fork().logged);
   session.charge(session.costs().row_write);
-  if (access.change == RowChange::remove) {
-    heap_.remove(session, page);
-    for (BTree& index : indexes_) index.note_dead(key);
-  } else {
-    if (access.change == RowChange::upsert) heap_.log_row_lock(session, page);
+  if (write.change == RowChange::remove) {
+    heap_.remove(session, *page.buffer, write.undone);
+    for (const auto& index : indexes_) {
+      if (!write.undone && index->shape().holds(key)) index->note_dead(key);
+    }
+  } else if (write.change != RowChange::update) {
+    heap_.log_row_lock(session, *page.buffer);
+  }
+  if (write.updates()) {
+    const bool keys_change = changes_keys(write);
     const bool hot =
-        co_await heap_.update(session, page, key, access.changed_index == RowAccess::kNoIndex);
+        co_await heap_.update(session, *page.buffer, key, write, may_be_hot(write, keys_change));
     for (int index = 0; !hot && index < std::ssize(indexes_); ++index) {
-      const BTree::Entry entry =
-          index == access.changed_index ? BTree::Entry::changed_key : BTree::Entry::same_key;
-      co_await indexes_[index].insert(session, key, entry);
+      if (const auto entry = entry_for(index, write, keys_change, key)) {
+        co_await indexes_[index]->insert(session, key, *entry);
+      } else if (keys_change && lists(write, index) && shape().indexes[index].holds(key)) {
+        indexes_[index]->note_dead(key);  // The row has left a partial index.
+      }
     }
   }
   co_await context_.wal.make_room(session);
-  co_return true;
 }
 
-Task<> Table::insert(Session& session) {
-  session.wrote = true;
-  session.charge(session.costs().row_write);
-  const std::int64_t key = co_await heap_.insert(session);
-  for (BTree& index : indexes_) co_await index.insert(session, key, BTree::Entry::new_row);
-  co_await context_.wal.make_room(session);
-}
-
-Task<> Table::scan(Session& session) {
-  const Fork& fork = heap_.fork();
-  BufferRing ring = context_.pool.make_ring(bulk_read_ring(context_.options), true);
-  const bool large = fork.pages() > context_.pool.size() / 4;
-  ReadStream stream(context_, ReadStream::Purpose::scan, large ? &ring : nullptr,
-                    [&fork, block = std::int64_t{0}, end = fork.pages()]() mutable {
-                      return block < end ? std::optional(PageRequest{fork.page(block++)})
-                                         : std::nullopt;
-                    });
-  while (true) {
-    Buffer* page = co_await stream.next(session);
-    if (page == nullptr) break;
-    heap_.visit(session, *page);
-    session.charge(page->state.items() * session.costs().row_read);
-    page->unpin();
-    co_await context_.wal.make_room(session);
-    co_await session.compute_if_due();
+Task<Heap::Added> Table::insert(Session& session, const Insert& how, std::int64_t key,
+                                std::int64_t rows, BufferRing* ring) {
+  session.note_write(heap_.fork().logged);
+  const Heap::Added added = co_await heap_.insert(session, how, key, rows, ring);
+  const CpuCosts& costs = session.costs();
+  session.charge(costs.row_write + (added.rows - 1) * costs.row_read);
+  for (key = added.first_key; key < added.first_key + added.rows; ++key) {
+    for (const auto& index : indexes_) {
+      const bool unique = how.restores && index == indexes_.front();
+      const Index::Entry entry = how.undone ? Index::Entry::undone
+                                 : unique   ? Index::Entry::restored_key
+                                            : Index::Entry::new_row;
+      if (index->shape().holds(key)) co_await index->insert(session, key, entry);
+    }
   }
+  co_await context_.wal.make_room(session);
+  co_return added;
 }
 
 }  // namespace pgwhatif::sim

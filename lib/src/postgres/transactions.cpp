@@ -1,6 +1,7 @@
 #include "postgres/transactions.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace pgwhatif::sim {
 namespace {
@@ -14,7 +15,7 @@ Transactions::Transactions(const PostgresOptions& options, Wal& wal, WalWriter& 
 
 void Transactions::begin(Session& session) {
   session.in_transaction = true;
-  session.wrote = false;
+  session.wrote = session.wrote_wal = false;
   session.began_at = wal_.inserted();
   active_.push_back(session);
   session.oldest_seen = active_.front().began_at;
@@ -36,7 +37,7 @@ Task<> Transactions::record_commit(Session& session) {
   session.charge(session.costs().commit);
   co_await session.compute();
   const Lsn lsn = wal_.insert(session, {.kind = RecordKind::commit, .bytes = kEndRecordBytes});
-  if (options_.synchronous_commit == SynchronousCommit::off) {
+  if (options_.synchronous_commit == SynchronousCommit::off || !session.wrote_wal) {
     wal_writer_.note_asynchronous_commit(lsn);
     co_await wal_.make_room(session);
   } else {
@@ -44,7 +45,7 @@ Task<> Transactions::record_commit(Session& session) {
     if (commit_wait) co_await commit_wait(session, lsn);
   }
   // Whoever waits for its rows also waits for it to get back on a core.
-  if (!session.blocked.empty()) co_await session.compute();
+  if (row_locks_.has_waiters(session)) co_await session.compute();
   ++committed_;
   if (on_acknowledged) on_acknowledged(lsn);
   end(session);
@@ -56,6 +57,7 @@ void Transactions::abort(Session& session) {
 }
 
 void Transactions::end(Session& session) {
+  assert(session.in_transaction && session.awaited_lock < 0);
   session.in_transaction = false;
   active_.erase(active_.iterator_to(session));
   row_locks_.release_all(session);

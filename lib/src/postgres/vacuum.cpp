@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "postgres/visibility_scan.hpp"
-
 namespace pgwhatif::sim {
 namespace {
 
@@ -23,7 +21,10 @@ Vacuum::Vacuum(const StorageContext& context, Backend& backend, Table& table,
       heap_(table.heap()),
       settings_(std::move(settings)),
       random_(random),
-      heap_pages_(heap_.fork().pages()),
+      partitions_(settings_.partition ? std::span(heap_.activity).subspan(*settings_.partition, 1)
+                                      : heap_.activity),
+      blocks_{heap_.first_block(settings_.partition.value_or(0)),
+              heap_.first_block(settings_.partition.value_or(0) + std::ssize(partitions_))},
       result_{.table = table.options().name},
       start_(backend.now()),
       phase_start_(start_) {
@@ -42,22 +43,32 @@ void Vacuum::enter_phase(double* phase) {
 }
 
 Task<> Vacuum::run(Backend& self) {
-  table_.being_vacuumed = true;
-  heap_.statistics.inserts_since_vacuum = 0;
-  if (settings_.aggressive) table_.frozen_at_commit = context_.transactions.committed();
+  for (PartitionActivity& partition : partitions_) {
+    partition.being_vacuumed = true;
+    partition.inserts_since_vacuum = 0;
+    if (settings_.aggressive) partition.frozen_at_commit = context_.transactions.committed();
+  }
   co_await scan_heap(self);
   if (dead_items_ > 0 && !bypasses_indexes()) co_await remove_dead(self);
+  co_await clean_up_indexes(self);
   heap_.fork().summary->publish_room();
   co_await self.compute();
   enter_phase(nullptr);
   result_.finished = true;
-  table_.being_vacuumed = false;
+  for (PartitionActivity& partition : partitions_) partition.being_vacuumed = false;
   settings_.on_finished();
+}
+
+/// What they have left to do is in the last partition, which takes the new rows.
+Task<> Vacuum::clean_up_indexes(Backend& self) {
+  if (&partitions_.back() != &heap_.activity.back() && result_.index_scans == 0) co_return;
+  enter_phase(&result_.index_s);
+  for (const auto& index : table_.indexes()) co_await index->clean_up(self);
 }
 
 bool Vacuum::bypasses_indexes() const {
   return result_.index_scans == 0 && store_bytes() < mebibytes(32).count &&
-         static_cast<double>(dead_pages_) < kBypassPageShare * static_cast<double>(heap_pages_);
+         static_cast<double>(dead_pages_) < kBypassPageShare * static_cast<double>(blocks_.size());
 }
 
 Task<> Vacuum::scan_heap(Backend& self) {
@@ -65,12 +76,12 @@ Task<> Vacuum::scan_heap(Backend& self) {
   const bool everything = settings_.aggressive && !table_.loaded_frozen();
   ReadStream stream(
       context_, ReadStream::Purpose::maintenance, ring(),
-      VisibilityScan(context_.pool, heap_.fork(), everything ? kMaxBlocks : kShortestSkip,
+      VisibilityScan(context_.pool, heap_.fork(), blocks_, everything ? kMaxBlocks : kShortestSkip,
                      settings_.aggressive, random_.fork("heap")));
   while (true) {
     Buffer* buffer = co_await stream.next(self);
     if (buffer == nullptr) break;
-    scanned_to_ = block_of(buffer->page) + 1;
+    scanned_ = block_of(buffer->page) + 1 - blocks_.first;
     scan_page(self, *buffer);
     co_await finish_page(self, *buffer);
     if (store_bytes() <= settings_.work_memory.count) continue;
@@ -79,7 +90,7 @@ Task<> Vacuum::scan_heap(Backend& self) {
     scan_pins_ = 0;
     enter_phase(&result_.heap_scan_s);
   }
-  scanned_to_ = heap_pages_;
+  scanned_ = blocks_.size();
 }
 
 // lazy_scan_prune
@@ -146,7 +157,7 @@ std::int64_t Vacuum::store_bytes() const {
 void Vacuum::settle(Backend& self, Buffer& buffer, bool frozen) {
   PageState& state = buffer.state;
   if (const int freed = std::exchange(state.dead_pointers, 0); freed > 0) {
-    heap_.statistics.dead_rows -= freed;
+    heap_.count_dead(block_of(buffer.page), -freed);
     heap_.statistics.vacuumed_rows += freed;
     self.charge(self.costs().vacuum_page);
     context_.log.log(self, kRecordBytes + 2 * freed, buffer);
@@ -169,9 +180,10 @@ void Vacuum::settle(Backend& self, Buffer& buffer, bool frozen) {
 Task<> Vacuum::remove_dead(Backend& self) {
   enter_phase(&result_.index_s);
   ++result_.index_scans;
-  for (const BTree& index : table_.indexes()) {
-    co_await vacuum_leaves(self, index, index.leaves());
-    co_await vacuum_leaves(self, index, index.split_leaves());
+  for (const auto& index : table_.indexes()) {
+    const BTree* tree = index->tree();
+    if (tree == nullptr) continue;
+    for (const BlockRange blocks : leaves_of(*tree)) co_await vacuum_leaves(self, *tree, blocks);
   }
   enter_phase(&result_.heap_vacuum_s);
   co_await vacuum_heap(self);
@@ -180,34 +192,47 @@ Task<> Vacuum::remove_dead(Backend& self) {
   dead_pages_ = dead_items_ = dead_bytes_ = 0;
 }
 
-Task<> Vacuum::vacuum_leaves(Backend& self, const BTree& index, const Fork& leaves) {
-  // A pass removes only the entries of the rows collected so far: in an index that follows the
-  // heap, those of the first leaves; in any other, a share of each leaf's.
-  const bool last_pass = scanned_to_ >= heap_pages_;
-  const double reach =
-      last_pass || !index.sequential()
-          ? 1
-          : static_cast<double>(scanned_to_) / static_cast<double>(heap_.loaded_pages());
-  const double share =
-      last_pass || index.sequential()
-          ? 1
-          : static_cast<double>(dead_items_) /
-                static_cast<double>(std::max(dead_items_, heap_.statistics.dead_rows));
+/// The leaves as loaded, and those added since, which all count as the last partition's.
+std::vector<BlockRange> Vacuum::leaves_of(const BTree& index) const {
+  const IndexShape& shape = index.shape();
+  const std::int64_t first = settings_.partition.value_or(0);
+  const std::int64_t last = first + std::ssize(partitions_) - 1;
+  const BlockRange loaded{shape.first_leaf(first), shape.first_leaf(last) + shape.leaves_in(last)};
+  if (loaded.end < shape.leaves()) return {loaded};
+  return {loaded, {loaded.end, index.leaves().pages()}};
+}
+
+Task<> Vacuum::vacuum_leaves(Backend& self, const BTree& index, BlockRange blocks) {
+  // A pass removes only the entries of the rows collected so far: of those that follow the heap,
+  // the ones in the first leaves; of any others, a share of each leaf's.
+  const bool last_pass = scanned_ >= blocks_.size();
+  const double in_order = last_pass ? 0 : index.shape().correlation;
+  const double reach = static_cast<double>(scanned_) /
+                       static_cast<double>(std::max<std::int64_t>(
+                           1, std::min(blocks_.end, heap_.loaded_pages()) - blocks_.first));
+  const double scattered_share =
+      last_pass ? 1
+                : static_cast<double>(dead_items_) /
+                      static_cast<double>(std::max(dead_items_, heap_.statistics.dead_rows));
   ReadStream stream(context_, ReadStream::Purpose::maintenance, ring(),
-                    VisibilityScan(context_.pool, leaves, kMaxBlocks, false, random_.fork("index")),
+                    VisibilityScan(context_.pool, index.leaves(), blocks, kMaxBlocks, false,
+                                   random_.fork("index")),
                     scan_pins_);
   while (true) {
     Buffer* buffer = co_await stream.next(self);
     if (buffer == nullptr) break;
     PageState& state = buffer->state;
     self.charge(state.items() * self.costs().vacuum_index_entry);
-    const bool reached =
-        static_cast<double>(block_of(buffer->page)) < reach * static_cast<double>(leaves.pages());
+    const bool reached = static_cast<double>(block_of(buffer->page) - blocks.first) <
+                         reach * static_cast<double>(blocks.size());
+    const double share = (reached ? in_order : 0) + (1 - in_order) * scattered_share;
     const double removable = state.removable_share(buffer->lsn, context_.transactions.horizon());
+    const auto killed = static_cast<int>(random_.round(state.dead_hot * share));
     const auto removed =
-        reached ? static_cast<int>(random_.round(state.dead_indexed * share * removable)) : 0;
+        killed + static_cast<int>(random_.round(state.dead_indexed * share * removable));
     if (removed > 0) {
-      state.dead_indexed -= removed;
+      state.dead_hot -= killed;
+      state.dead_indexed -= removed - killed;
       self.charge(self.costs().vacuum_page);
       context_.log.log(self, kRecordBytes + 2 * removed, *buffer);
     }
@@ -239,15 +264,15 @@ Task<> Vacuum::vacuum_heap(Backend& self) {
 }
 
 Task<> Vacuum::analyze(Backend& self) {
-  heap_.statistics.changes_since_analyze = 0;
-  const std::int64_t samples = std::min(kAnalyzePages, heap_pages_);
+  for (PartitionActivity& partition : partitions_) partition.changes_since_analyze = 0;
+  const std::int64_t samples = std::min(kAnalyzePages, blocks_.size());
   ReadStream stream(
       context_, ReadStream::Purpose::maintenance, ring(),
       [this, samples, taken = std::int64_t{0}]() mutable -> std::optional<PageRequest> {
         if (taken == samples) return std::nullopt;
-        const std::int64_t first = taken * heap_pages_ / samples;
-        const std::int64_t end = ++taken * heap_pages_ / samples;
-        return PageRequest{heap_.fork().page(first + random_.below(end - first))};
+        const std::int64_t first = taken * blocks_.size() / samples;
+        const std::int64_t end = ++taken * blocks_.size() / samples;
+        return PageRequest{heap_.fork().page(blocks_.first + first + random_.below(end - first))};
       });
   while (true) {
     Buffer* buffer = co_await stream.next(self);
@@ -255,6 +280,9 @@ Task<> Vacuum::analyze(Backend& self) {
     self.charge(buffer->state.items() * self.costs().vacuum_row);
     if (buffer->lsn <= context_.wal.flushed()) context_.log.set_hints(self, *buffer);
     co_await finish_page(self, *buffer);
+  }
+  for (const auto& index : table_.indexes()) {
+    if (index->shape().options.method == IndexMethod::gin) co_await index->clean_up(self);
   }
 }
 
@@ -305,10 +333,10 @@ VacuumResult Vacuum::report(Time origin) const {
 
 double Vacuum::progress() const {
   if (result_.finished) return 1;
-  const double scale = static_cast<double>(heap_pages_) / static_cast<double>(scanned_to_ + 1);
-  const double later =
-      static_cast<double>(table_.index_pages()) * std::max(1.0, result_.index_scans) +
-      static_cast<double>(dead_pages_) * scale;
+  const double scale = static_cast<double>(blocks_.size()) / static_cast<double>(scanned_ + 1);
+  const double later = static_cast<double>(table_.index_pages()) * std::ssize(partitions_) /
+                           std::ssize(heap_.activity) * std::max(1.0, result_.index_scans) +
+                       static_cast<double>(dead_pages_) * scale;
   const double done = result_.pages_scanned + static_cast<double>(later_pages_done_);
   return std::min(1.0, done / (result_.pages_scanned * scale + later + 1));
 }

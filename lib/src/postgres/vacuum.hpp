@@ -5,19 +5,22 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "pgwhatif/result.hpp"
 #include "postgres/read_stream.hpp"
 #include "postgres/table.hpp"
+#include "postgres/visibility_scan.hpp"
 
 namespace pgwhatif::sim {
 
 struct VacuumSettings {
   Bytes work_memory{};
   Duration cost_delay{};
-  std::function<int()> cost_limit{};  ///< Autovacuum workers share one, so it changes.
-  bool aggressive = false;            ///< Visits and freezes every unfrozen page.
+  std::function<int()> cost_limit{};        ///< Autovacuum workers share one, so it changes.
+  bool aggressive = false;                  ///< Visits and freezes every unfrozen page.
+  std::optional<std::int64_t> partition{};  ///< Empty: all of them, as one.
   std::function<void()> on_finished = [] {};
 };
 
@@ -47,7 +50,9 @@ class Vacuum {
   void remember_dead(std::int64_t block, const PageState& state);
   void settle(Backend& self, Buffer& buffer, bool frozen);
   Task<> remove_dead(Backend& self);
-  Task<> vacuum_leaves(Backend& self, const BTree& index, const Fork& leaves);
+  Task<> vacuum_leaves(Backend& self, const BTree& index, BlockRange blocks);
+  Task<> clean_up_indexes(Backend& self);
+  [[nodiscard]] std::vector<BlockRange> leaves_of(const BTree& index) const;
   Task<> vacuum_heap(Backend& self);
   Task<> finish_page(Backend& self, Buffer& buffer);
   [[nodiscard]] std::int64_t cost() const;
@@ -63,8 +68,9 @@ class Vacuum {
   VacuumSettings settings_;
   Random random_;
   std::optional<BufferRing> ring_;
-  std::int64_t heap_pages_;
-  std::int64_t scanned_to_ = 0;
+  std::span<PartitionActivity> partitions_;
+  BlockRange blocks_;
+  std::int64_t scanned_ = 0;  // Of those.
   std::int64_t later_pages_done_ = 0;
   std::int64_t cost_paid_ = 0;
 

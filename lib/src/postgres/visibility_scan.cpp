@@ -4,14 +4,16 @@
 
 namespace pgwhatif::sim {
 
-VisibilityScan::VisibilityScan(const BufferPool& pool, const Fork& fork, std::int64_t shortest_skip,
-                               bool aggressive, Random random)
+VisibilityScan::VisibilityScan(const BufferPool& pool, const Fork& fork, BlockRange blocks,
+                               std::int64_t shortest_skip, bool aggressive, Random random)
     : pool_(pool),
       fork_(fork),
       shortest_skip_(shortest_skip),
       aggressive_(aggressive),
       random_(random),
-      end_(fork.pages()) {}
+      end_(blocks.end),
+      next_(blocks.first),
+      cursor_(blocks.first) {}
 
 VisibilityScan::Needed VisibilityScan::find_needed() {
   const Wear threshold = aggressive_ ? Wear::unfrozen : Wear::unsettled;

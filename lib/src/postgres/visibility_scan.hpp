@@ -9,12 +9,19 @@
 
 namespace pgwhatif::sim {
 
+struct BlockRange {
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+
+  [[nodiscard]] std::int64_t size() const { return end - first; }
+};
+
 class VisibilityScan {
  public:
   /// Settled runs are skipped when they have at least `shortest_skip` pages. An `aggressive` scan
   /// also needs the unfrozen pages.
-  VisibilityScan(const BufferPool& pool, const Fork& fork, std::int64_t shortest_skip,
-                 bool aggressive, Random random);
+  VisibilityScan(const BufferPool& pool, const Fork& fork, BlockRange blocks,
+                 std::int64_t shortest_skip, bool aggressive, Random random);
 
   std::optional<PageRequest> operator()();
 
@@ -31,11 +38,11 @@ class VisibilityScan {
   bool aggressive_;
   Random random_;
   std::int64_t end_;
-  std::int64_t next_ = 0;
+  std::int64_t next_;
   Needed needed_{-1, Expect::anything};
 
   // The extent under the cursor, whose unsettled pages are dealt out among its stored blocks.
-  std::int64_t cursor_ = 0;
+  std::int64_t cursor_;
   PageSummary::Span span_{};
 };
 

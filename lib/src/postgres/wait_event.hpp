@@ -30,6 +30,8 @@ enum class WaitEvent : std::uint8_t {
   spill_write,
   spill_read,
   consumer,
+  temp_write,
+  temp_read,
 };
 
 struct WaitEventInfo {
@@ -37,7 +39,7 @@ struct WaitEventInfo {
   std::string_view category;  ///< Its part of `Result::time_split_ms`.
 };
 
-inline constexpr std::array<WaitEventInfo, 23> kWaitEvents = {{
+inline constexpr std::array<WaitEventInfo, 25> kWaitEvents = {{
     {"CPU", "cpu"},
     {"Client:ClientRead", ""},
     {"Client:ClientRead", "client"},
@@ -61,6 +63,8 @@ inline constexpr std::array<WaitEventInfo, 23> kWaitEvents = {{
     {"IO:ReorderBufferWrite", "writes"},
     {"IO:ReorderBufferRead", "reads"},
     {"Client:WalSenderWriteData", "client"},
+    {"IO:BuffileWrite", "writes"},
+    {"IO:BuffileRead", "reads"},
 }};
 
 }  // namespace pgwhatif::sim

@@ -1,6 +1,7 @@
 #include "postgres/wal.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace pgwhatif::sim {
 namespace {
@@ -113,6 +114,7 @@ Task<> Wal::write_locked(Backend& backend, Lsn end, bool sync) {
       }
     }
     co_await backend.compute();  // The lock is held until the flusher is back on a core.
+    assert(flushed_ <= stop && stop <= written_ && written_ <= inserted_);
     flushed_ = stop;
     for (WalListener* listener : listeners_) listener->flushed(flushed_);
     if (stop == segment_end && segments_.segment_of(stop) >=

@@ -45,9 +45,9 @@ class Wal {
   Lsn insert(Backend& backend, WalRecord record, int images = 0);
   /// Writes old pages out if wal_buffers has overflowed.
   Task<> make_room(Backend& backend) {
-    return inserted_ - written_ <= buffer_bytes_ ? Task<>()
-                                                 : write(backend, inserted_ - buffer_bytes_, false);
+    return has_room() ? Task<>() : write(backend, inserted_ - buffer_bytes_, false);
   }
+  [[nodiscard]] bool has_room() const { return inserted_ - written_ <= buffer_bytes_; }
   /// Returns once `lsn` is durable, flushing everything inserted so far if nobody else is.
   Task<> flush(Backend& backend, Lsn lsn) {
     return lsn <= flushed_ ? Task<>() : join_flush(backend, lsn);

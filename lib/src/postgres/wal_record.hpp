@@ -22,6 +22,7 @@ struct PageReference {
 
 struct WalRecord {
   RecordKind kind = RecordKind::other;
+  std::int16_t rows = 1;  ///< Of a row change.
   std::int32_t bytes = 0;
   std::int32_t row_bytes = 0;  ///< Of the row in a row change.
   std::int32_t session = -1;

@@ -15,12 +15,9 @@ struct FileSize {
 
 std::vector<FileSize> files_of(Host& host) {
   std::vector<FileSize> files;
-  const auto add = [&](const Fork& fork) { files.push_back({fork.file, fork.pages()}); };
-  for (Table& table : host.tables()) {
-    add(table.heap().fork());
-    for (const BTree& index : table.indexes()) {
-      add(index.leaves());
-      add(index.split_leaves());
+  for (const Table& table : host.tables()) {
+    for (const Fork* fork : table.forks()) {
+      if (fork->logged) files.push_back({fork->file, fork->pages()});
     }
   }
   return files;

@@ -39,10 +39,11 @@ void DecodePlanner::inserted(const WalRecord& record) {
     if (record.session >= std::ssize(by_session_)) by_session_.resize(record.session + 1);
     Transaction& transaction = by_session_[record.session];
     if (record.kind == RecordKind::row_change) {
-      ++transaction.changes;
-      ++transaction.buffered_changes;
-      transaction.buffered_bytes += kChangeOverheadBytes + record.row_bytes;
-      buffered_bytes_ += kChangeOverheadBytes + record.row_bytes;
+      const std::int64_t bytes = record.rows * (kChangeOverheadBytes + record.row_bytes);
+      transaction.changes += record.rows;
+      transaction.buffered_changes += record.rows;
+      transaction.buffered_bytes += bytes;
+      buffered_bytes_ += bytes;
       if (buffered_bytes_ >= work_memory_) spill_largest();
     } else {
       if (record.kind == RecordKind::commit) {

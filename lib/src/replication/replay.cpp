@@ -86,9 +86,7 @@ Task<> Replayer::apply(Backend& self, PageReference reference) {
   const PageRequest request{local_page(reference.page)};
   Buffer* buffer = nullptr;
   if (reference.replaced) {
-    const BufferPool::Claim claim = co_await pool.claim(self, request);
-    if (claim.must_read) pool.finish_read(*claim.buffer);
-    buffer = claim.buffer;
+    buffer = co_await pool.overwrite(self, request.page);
     self.charge(self.costs().page_read);
   } else {
     buffer = co_await pool.read(self, request);

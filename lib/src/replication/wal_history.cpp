@@ -20,8 +20,8 @@ WalHistory::WalHistory(Host& host)
 
 void WalHistory::inserted(const WalRecord& record) {
   if (record.kind == RecordKind::row_change) {
-    ++rows_;
-    row_bytes_ += record.row_bytes;
+    rows_ += record.rows;
+    row_bytes_ += std::int64_t{record.rows} * record.row_bytes;
   } else if (record.kind == RecordKind::commit) {
     unflushed_commits_.push({record.end, engine_.now(), ++commits_, rows_});
     unacknowledged_.push_back(record.end);

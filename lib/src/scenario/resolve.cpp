@@ -9,7 +9,9 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "scenario/catalog.hpp"
+#include "scenario/dataset_checks.hpp"
 #include "scenario/fields/fields.hpp"
+#include "scenario/operation_checks.hpp"
 #include "scenario/postgres_settings.hpp"
 #include "scenario/replication_checks.hpp"
 #include "scenario/tables.hpp"
@@ -22,8 +24,6 @@ namespace {
 using namespace schema;
 using Tables = std::vector<TableOptions>;
 
-constexpr std::size_t max_indexes = 1000;
-constexpr double max_table_bytes = 500e12;
 constexpr double max_cached_bytes = 4 * tib;
 
 void check_ranges(const Scenario& scenario) {
@@ -65,6 +65,11 @@ void check_server(const Scenario& scenario) {
   require(scenario.workload.clients <= postgres.max_connections, "workload.clients",
           fmt::format("{} is above postgres.max_connections, which is {}",
                       scenario.workload.clients, postgres.max_connections));
+  std::int64_t clients = scenario.workload.clients;
+  for (const PoolOptions& pool : scenario.workload.pools) clients += pool.clients;
+  require(clients <= postgres.max_connections, "workload.pools",
+          fmt::format("bring the clients to {}, above postgres.max_connections, which is {}",
+                      clients, postgres.max_connections));
 }
 
 void check_decoding(const Scenario& scenario) {
@@ -76,84 +81,6 @@ void check_decoding(const Scenario& scenario) {
           "give this or decode.backlog_transactions, not both");
   require(!timed || decode.backlog_transactions > 0 || decode.backlog_size.count > 0, "measure",
           "timing a decode needs decode.backlog_size or decode.backlog_transactions");
-}
-
-void check_tables(const DatasetOptions& dataset) {
-  std::set<std::string> names;
-  const Tables all = tables_of(dataset);
-  const std::size_t first_own = all.size() - dataset.tables.size();
-  std::size_t indexes = 0;
-  for (std::size_t number = 0; number < all.size(); ++number) {
-    const TableOptions& table = all[number];
-    const bool fresh_name = names.insert(table.name).second;
-    if (number < first_own) continue;
-    const std::string key = element_key("dataset.tables", number - first_own);
-    require(!table.name.empty(), key + ".name", "a table needs a name");
-    require(fresh_name, key + ".name", "there is already a table " + quote(table.name));
-    require(loaded_bytes(table) <= max_table_bytes, key + ".rows",
-            "makes the table larger than the limit of 500 TB");
-    indexes += table.indexes.size();
-    require(indexes <= max_indexes, key + ".indexes", "passes the limit of 1000 indexes in all");
-    std::set<std::string> index_names;
-    for (const IndexOptions& index : table.indexes) {
-      require(index.name.empty() || index_names.insert(index.name).second, key + ".indexes",
-              "two are named " + quote(index.name));
-    }
-  }
-}
-
-template <typename Named>
-const Named& find_named(const std::vector<Named>& all, const std::string& name,
-                        const std::string& key, const std::string& absent) {
-  std::vector<std::string> names;
-  for (const Named& candidate : all) {
-    if (candidate.name == name) return candidate;
-    names.push_back(candidate.name);
-  }
-  throw KeyError(key, absent + " " + quote(name) + suggestion(name, names));
-}
-
-const TableOptions& find_table(const Tables& tables, const std::string& name,
-                               const std::string& key) {
-  if (!name.empty()) return find_named(tables, name, key, "the data set has no table");
-  return *std::ranges::max_element(tables, {},
-                                   [](const TableOptions& table) { return loaded_bytes(table); });
-}
-
-void resolve_operation(Operation& operation, const Tables& tables, const std::string& key) {
-  using enum OperationKind;
-  const OperationKind kind = operation.kind;
-  if (kind == begin || kind == commit || kind == compute || kind == sleep) return;
-  const TableOptions& table = find_table(tables, operation.table, key + ".table");
-  operation.table = table.name;
-  const std::string absent = fmt::format("table {} has no index", quote(table.name));
-  require(kind == insert || kind == sequential_scan || !table.indexes.empty(), key + ".table",
-          absent + " to find rows by; add [[dataset.tables.indexes]]");
-  if (!operation.index.empty()) find_named(table.indexes, operation.index, key + ".index", absent);
-  if (!operation.changes_index.empty()) {
-    find_named(table.indexes, operation.changes_index, key + ".changes_index", absent);
-  }
-  const KeyOptions& keys = operation.keys;
-  require(keys.first < keys.last, key + ".keys.first", "must be below keys.last");
-}
-
-void resolve_transactions(std::vector<TransactionOptions>& transactions, const Tables& tables,
-                          const std::string& list_key) {
-  double weight = 0;
-  for (std::size_t number = 0; number < transactions.size(); ++number) {
-    TransactionOptions& transaction = transactions[number];
-    const std::string key = element_key(list_key, number) + ".operations";
-    weight += transaction.weight;
-    bool takes_time = false;
-    for (std::size_t step = 0; step < transaction.operations.size(); ++step) {
-      Operation& operation = transaction.operations[step];
-      takes_time |= operation.kind != OperationKind::sleep || operation.time > Duration::zero();
-      resolve_operation(operation, tables, element_key(key, step));
-    }
-    require(takes_time, key, "a transaction needs at least one statement");
-    if (transaction.name.empty()) transaction.name = fmt::format("transaction {}", number + 1);
-  }
-  require(transactions.empty() || weight > 0, list_key, "every weight is zero");
 }
 
 /// For a struct built by hand: loading fills `transactions` in as soon as they are named.
@@ -169,15 +96,36 @@ void expand_mix(Options& options, const Scenario& scenario, const std::string& k
   }
 }
 
+template <typename Options>
+void resolve_clients(Options& options, const Scenario& scenario, const std::string& key) {
+  expand_mix(options, scenario, key);
+  resolve_transactions(options.transactions, scenario.dataset.tables, key + ".transactions");
+  if constexpr (requires { options.rate_changes; }) {
+    require(std::ranges::is_sorted(options.rate_changes, {}, &RatePoint::time),
+            key + ".rate_changes", "must be in order of time");
+  }
+}
+
 void resolve_workload(Scenario& scenario) {
   WorkloadOptions& workload = scenario.workload;
-  WarmUpOptions& warm_up = scenario.start.warm_up;
-  expand_mix(workload, scenario, "workload");
-  expand_mix(warm_up, scenario, "start.warm_up");
-  resolve_transactions(workload.transactions, scenario.dataset.tables, "workload.transactions");
-  resolve_transactions(warm_up.transactions, scenario.dataset.tables, "start.warm_up.transactions");
-  require(std::ranges::is_sorted(workload.rate_changes, {}, &RatePoint::time),
-          "workload.rate_changes", "must be in order of time");
+  const WarmUpOptions& warm_up = scenario.start.warm_up;
+  resolve_clients(workload, scenario, "workload");
+  resolve_clients(scenario.start.warm_up, scenario, "start.warm_up");
+  std::set<std::string> names;
+  for (std::size_t number = 0; number < workload.pools.size(); ++number) {
+    PoolOptions& pool = workload.pools[number];
+    const std::string key = element_key("workload.pools", number);
+    resolve_clients(pool, scenario, key);
+    require(!pool.transactions.empty(), key, "a pool needs a mix, a script or transactions");
+    if (pool.name.empty()) pool.name = fmt::format("pool {}", number + 1);
+    require(names.insert(pool.name).second, key + ".name",
+            "there is already a pool " + quote(pool.name));
+  }
+  require(!warm_up.checkpoint || warm_up.total_transactions > 0 || warm_up.duration > Duration{},
+          "start.warm_up.checkpoint", "needs a warm-up: give its total_transactions or duration");
+  require(scenario.start.lead_in.value_or(Duration{}) == Duration{} ||
+              (scenario.measure == Measure::transactions && workload.total_transactions == 0),
+          "start.lead_in", "needs a workload that is timed for workload.duration");
 }
 
 }  // namespace
@@ -205,6 +153,7 @@ Scenario resolve(const Scenario& scenario) {
   }
   resolved.dataset.tables = tables_of(scenario.dataset);
   resolved.dataset.pgbench_scale = 0;
+  check_foreign_keys(resolved.dataset.tables, scenario.dataset.tables.size());
   resolve_workload(resolved);
   check_dead_rows(resolved.start.dead_rows, resolved.dataset.tables);
   find_table(resolved.dataset.tables, resolved.vacuum.table, "vacuum.table");

@@ -1,6 +1,6 @@
 #include "scenario/tables.hpp"
 
-#include "core/page_geometry.hpp"
+#include "access/table_shape.hpp"
 
 namespace pgwhatif {
 

@@ -2,10 +2,10 @@
 // tables themselves do not age meanwhile: that is the other slow clock.
 #pragma once
 
+#include "access/mix.hpp"
 #include "pgwhatif/options/workload.hpp"
 #include "postgres/host.hpp"
 #include "simulation/pacer.hpp"
-#include "workload/mix.hpp"
 
 namespace pgwhatif::sim {
 

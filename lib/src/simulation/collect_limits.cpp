@@ -117,7 +117,7 @@ std::vector<Limit> collect_limits(Run& run, const Result& result) {
   shares.add(measure == Measure::decode
                  ? Limit{"consumer", "decode.consumer_rows_per_second", share("client")}
                  : Limit{"client round trips", "workload.round_trip", share("client")});
-  if (run.arrivals && run.arrivals->open_loop() && measure == Measure::transactions) {
+  if (run.own.arrivals && run.own.arrivals->open_loop() && measure == Measure::transactions) {
     // While arrivals seldom wait for a client, the schedule sets the throughput.
     if (result.backlog_transactions <= result.transactions / 50 &&
         result.time_split_ms.at("backlog") < result.latency_ms.mean / 2) {

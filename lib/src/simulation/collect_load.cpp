@@ -21,26 +21,38 @@ LatencyHistogram to_result(const Histogram& latencies) {
   return bars;
 }
 
-void collect_transactions(Run& run, Result& result) {
-  const Histogram all = run.log.all();
+/// Fills what a Result and a PoolResult have alike.
+void collect_clients(const ClientGroup& group, double seconds, Time now, auto& result) {
+  const TransactionLog& log = group.log;
+  const Histogram all = log.all();
   result.transactions = all.count();
-  result.deadlocks = run.log.deadlocks;
-  result.tps = ratio(all.count(), result.elapsed_s);
+  result.tps = ratio(all.count(), seconds);
   result.latency_ms = summarise(all);
-  result.latency_histogram = to_result(all);
-  if (!run.clients) return;
-  result.backlog_transactions = run.arrivals->backlog(run.engine.now());
-  for (std::size_t type = 0; type < run.log.by_type.size(); ++type) {
-    const Histogram& latencies = run.log.by_type[type];
-    result.by_transaction.push_back({run.scenario.workload.transactions[type].name,
-                                     ratio(latencies.count(), result.elapsed_s),
-                                     summarise(latencies)});
+  if (!group.clients) return;
+  result.backlog_transactions = group.arrivals->backlog(now);
+  for (std::size_t type = 0; type < log.by_type.size(); ++type) {
+    const Histogram& latencies = log.by_type[type];
+    result.by_transaction.push_back({group.options.transactions[type].name,
+                                     ratio(latencies.count(), seconds), summarise(latencies)});
   }
-  const Thread::Times times = run.clients->times();
+  const Thread::Times times = group.clients->times();
   for (const char* part : {"reads", "writes", "wal", "locks", "cpu", "replication", "client"}) {
     result.time_split_ms[part] = ratio(to_milliseconds(time_in(times, part)), all.count());
   }
-  result.time_split_ms["backlog"] = ratio(run.log.backlog_seconds * 1000, all.count());
+  result.time_split_ms["backlog"] = ratio(log.backlog_seconds * 1000, all.count());
+}
+
+void collect_transactions(Run& run, Result& result) {
+  collect_clients(run.own, result.elapsed_s, run.engine.now(), result);
+  result.rollbacks = run.own.log.rollbacks;
+  result.deadlocks = run.own.log.deadlocks;
+  result.latency_histogram = to_result(run.own.log.all());
+  for (std::size_t number = 0; number < run.pools.size(); ++number) {
+    PoolResult& pool = result.pools.emplace_back();
+    pool.name = run.scenario.workload.pools[number].name;
+    collect_clients(run.pools[number], result.elapsed_s, run.engine.now(), pool);
+    result.deadlocks += run.pools[number].log.deadlocks;
+  }
 }
 
 void collect_waits(Run& run, Result& result) {
@@ -52,7 +64,8 @@ void collect_waits(Run& run, Result& result) {
     }
   };
   add(run.timed_states());
-  if (run.clients && run.scenario.measure != Measure::transactions) add(run.clients->times());
+  if (run.own.clients && run.scenario.measure != Measure::transactions)
+    add(run.own.clients->times());
 }
 
 IoLoad load_of(const IoCounters& counters, double seconds) {
@@ -114,9 +127,9 @@ void collect_load(Run& run, Result& result) {
   Machine& machine = run.host.machine();
   const double busy = to_seconds(machine.cpu().busy() - run.busy_at_origin);
   result.cpu_busy_cores = std::min<double>(ratio(busy, result.elapsed_s), machine.cpu().cores());
-  const Usage usage = run.clients  ? run.clients->usage()
-                      : run.vacuum ? run.vacuum_backend->usage
-                                   : Usage{};
+  const Usage usage = run.own.clients ? run.own.clients->usage()
+                      : run.vacuum    ? run.vacuum_backend->usage
+                                      : Usage{};
   const WalCounters& wal = run.host.wal().counters;
   const DeviceCounters& device = machine.data_device().counters;
   const std::int64_t count = result.transactions;
@@ -126,7 +139,9 @@ void collect_load(Run& run, Result& result) {
                             .wal_records = ratio(wal.records, count),
                             .full_page_images = ratio(wal.images, count),
                             .buffer_reads = ratio(usage.buffer_reads, count),
-                            .cpu_ms = ratio(busy * 1000, count)};
+                            .cpu_ms = ratio(busy * 1000, count),
+                            .buffer_hits = ratio(usage.buffer_hits, count),
+                            .temp_bytes = ratio(usage.temp_pages * kPageSize, count)};
 
   std::int64_t pages = 0;
   for (const Table& table : run.host.tables())

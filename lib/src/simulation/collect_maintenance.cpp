@@ -9,8 +9,26 @@
 namespace pgwhatif::sim {
 namespace {
 
+void collect_relations(Run& run, const Table& table, Result& result) {
+  const int owner = table.shape().owner;
+  const bool toast = owner != TableShape::kNone;
+  const auto add = [&](const char* kind, const std::string& name, std::int64_t pages,
+                       std::int64_t reads) {
+    result.relations.push_back({(toast ? run.host.shapes()[owner] : table.shape()).options.name,
+                                kind, name, static_cast<double>(pages) * kPageSize,
+                                static_cast<double>(reads)});
+  };
+  add(toast ? "toast" : "heap", "", table.heap().fork().pages(), table.heap_buffer_reads());
+  for (const auto& index : table.indexes()) {
+    add(toast ? "toast index" : "index", index->shape().options.name, index->pages(),
+        index->buffer_reads());
+  }
+}
+
 void collect_tables(Run& run, Result& result) {
   for (const Table& table : run.host.tables()) {
+    collect_relations(run, table, result);
+    if (table.shape().owner != TableShape::kNone) continue;
     const TableStatistics& statistics = table.heap().statistics;
     const std::int64_t pages = table.heap().fork().pages();
     result.tables.push_back(
@@ -140,7 +158,7 @@ void collect_maintenance(Run& run, Result& result) {
   collect_tables(run, result);
   collect_checkpoints(run, result);
   if (run.vacuum) result.vacuum = run.vacuum->report(run.origin);
-  if (run.scenario.postgres.autovacuum && run.clients && result.wal.bytes > 0) {
+  if (run.scenario.postgres.autovacuum && run.own.clients && result.wal.bytes > 0) {
     result.autovacuum = collect_autovacuum(run);
   }
   if (run.decoder) result.decode = collect_decode(run, result);

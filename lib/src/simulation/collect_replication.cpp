@@ -85,11 +85,11 @@ AnalyticsResult collect_analytics(Run& run, double seconds) {
   const ReplicationOptions& options = run.scenario.replication;
   const TableOptions& kept = run.host.table(options.analytics->table).options();
   const double whole = 1 / (1 - options.analytics->history_moved);
-  AnalyticsResult analytics{.scans = static_cast<double>(topology.scan_log.committed),
-                            .scan_s = summarise(topology.scan_log.all(), to_seconds),
+  AnalyticsResult analytics{.scans = static_cast<double>(topology.scans.log.committed),
+                            .scan_s = summarise(topology.scans.log.all(), to_seconds),
                             .moved_bytes = loaded_bytes(kept) * (whole - 1)};
-  if (topology.scanners) {
-    analytics.mean_scans_running = ratio(seconds_at_work(topology.scanners->times()), seconds);
+  if (topology.scans.clients) {
+    analytics.mean_scans_running = ratio(seconds_at_work(topology.scans.clients->times()), seconds);
   }
   if (options.change_capture) {
     analytics.stored_bytes = static_cast<double>(kept.rows) * whole *

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "postgres/history.hpp"
 #include "results/codes.hpp"
 #include "results/notices.hpp"
 #include "results/text_format.hpp"
@@ -32,11 +33,12 @@ void warn_of_unmodelled(Run& run, Notices& notices) {
   }
   for (const TableOptions& table : scenario.dataset.tables) {
     if (table.row_width <= kibibytes(2)) continue;
-    notices.push_back({.code = "wide_rows",
-                       .key = "dataset.tables",
-                       .text = fmt::format("Rows of {} are wide enough for TOAST, which is not "
-                                           "modelled: each is kept in one page.",
-                                           table.name)});
+    notices.push_back(
+        {.code = "wide_rows",
+         .key = "dataset.tables",
+         .text = fmt::format("Rows of {} are wide enough for TOAST, but each is kept in one "
+                             "page. Move what is stored out of line from row_width to toast.",
+                             table.name)});
   }
   if (run.vacuum && run.host.table(scenario.vacuum.table).indexes().size() > 1) {
     notices.push_back({.code = "serial_index_vacuum",
@@ -63,7 +65,7 @@ void warn_of_caches(Run& run, const Result& result, Notices& notices) {
                              "start.cache = \"steady\" for the sustained figure.",
                              format_percent(ratio(cached.size(), cached.capacity())))});
   }
-  const std::int64_t dirtied = run.clients->usage().buffers_dirtied;
+  const std::int64_t dirtied = run.own.clients->usage().buffers_dirtied;
   if (dirtied == 0) return;
   if (run.scenario.start.cache == CacheStart::steady) {
     const auto began_inside = [](const CheckpointResult& checkpoint) {
@@ -93,27 +95,26 @@ void warn_of_caches(Run& run, const Result& result, Notices& notices) {
 
 void warn_of_tables(Run& run, Notices& notices) {
   if (run.scenario.start.table == TableStart::aged) return;
-  for (const TransactionType& type : run.clients->mix().types()) {
-    for (const Step& step : type.steps) {
-      const bool updates =
-          step.access.change == RowChange::update || step.access.change == RowChange::upsert;
-      if (!updates || step.access.changed_index != RowAccess::kNoIndex ||
-          step.table->options().fillfactor < 100)
-        continue;
-      const Heap& heap = step.table->heap();
-      if (heap.statistics.updates == 0 ||
-          ratio(heap.statistics.hot_updates, heap.statistics.updates) > 0.9)
-        continue;
-      return notices.push_back(
-          {.code = notice_code::kFreshTable,
-           .key = "start.table",
-           .text = fmt::format(
-               "Transient: {} of the updates of {} were HOT, because its pages are still full from "
-               "loading. That share rises as each page loses a row. Set start.table = \"aged\" for "
-               "the long run.",
-               format_percent(ratio(heap.statistics.hot_updates, heap.statistics.updates)),
-               step.table->options().name)});
-    }
+  for (const NodeDemand& demand : run.own.clients->mix().demands(run.host.shapes())) {
+    const Table& table = run.host.tables()[demand.node->table];
+    if (demand.write == nullptr || !demand.write->updates() ||
+        !demand.write->changed_indexes.empty() || table.options().fillfactor < 100)
+      continue;
+    // Once rows have had a few updates each, their loading explains nothing.
+    const Heap& heap = table.heap();
+    if (heap.statistics.updates == 0 ||
+        heap.statistics.updates > kUpdatesToSettle * table.options().rows ||
+        ratio(heap.statistics.hot_updates, heap.statistics.updates) > 0.9)
+      continue;
+    return notices.push_back(
+        {.code = notice_code::kFreshTable,
+         .key = "start.table",
+         .text = fmt::format(
+             "Transient: {} of the updates of {} were HOT, because its pages are still full from "
+             "loading. That share rises as each page loses a row. Set start.table = \"aged\" for "
+             "the long run.",
+             format_percent(ratio(heap.statistics.hot_updates, heap.statistics.updates)),
+             table.options().name)});
   }
 }
 

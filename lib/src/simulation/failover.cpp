@@ -22,7 +22,8 @@ class Failover {
         failed_at_(run.engine.now()),
         end_(failed_at_ + rest),
         p99_target_(
-            options_.p99_target.value_or(scaled(run.log.all().percentile(99), kP99Allowance))) {}
+            options_.p99_target.value_or(scaled(run.own.log.all().percentile(99), kP99Allowance))) {
+  }
 
   FailoverResult run(Duration restore) {
     const FailureKind kind = primary_loss(run_.scenario)->kind;
@@ -135,7 +136,7 @@ class Failover {
   /// Like the primary, with nothing cached and `wal_bytes` on its device.
   Host& new_host(std::int64_t wal_bytes) {
     Host& host = topology_.hosts.emplace_back(run_.engine, run_.host.setup(), random_);
-    run_.prepare_host(host, {});
+    run_.prepare_host(host, Run::Cached::nothing);
     host.wal().skip(wal_bytes);
     host.start_recovery(run_.scenario.postgres.checkpoint_timeout);
     return host;
@@ -169,8 +170,12 @@ class Failover {
     cluster.quorum.emplace(host,
                            parse_standby_names(host.setup().postgres.synchronous_standby_names),
                            cluster.standbys);
-    topology_.next_clients.emplace(host, run_.scenario.workload, *run_.arrivals, run_.log,
-                                   random_.fork("clients"));
+    const auto move = [&](ClientGroup& group) {
+      const Random random = random_.fork("clients", topology_.next_clients.size());
+      topology_.next_clients.emplace_back(host, group.options, *group.arrivals, group.log, random);
+    };
+    move(run_.own);
+    for (ClientGroup& pool : run_.pools) move(pool);
     good_since_ = now();
   }
 
@@ -186,7 +191,7 @@ class Failover {
   }
 
   void take_sample() {
-    Histogram& recent = run_.log.recent;
+    Histogram& recent = run_.own.log.recent;
     run_.timeline->sample(now());
     if (good_samples_ < kSteadySamples) {
       const bool good = recent.count() > 0 && recent.percentile(99) <= p99_target_;

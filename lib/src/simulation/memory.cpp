@@ -22,9 +22,11 @@ Bytes estimate_memory(const Scenario& scenario) {
   // A failure may bring up a replacement.
   const std::int64_t hosts =
       1 + std::ssize(replication.standbys) + (replication.failures.empty() ? 0 : 1);
+  std::int64_t clients = scenario.workload.clients;
+  for (const PoolOptions& pool : scenario.workload.pools) clients += pool.clients;
   return {hosts * (kFixed + buffers / sim::kPageSize * kPerBuffer +
                    cached / sim::kPageSize * kPerCachedPage) +
-          scenario.workload.clients * kPerClient};
+          clients * kPerClient};
 }
 
 void check_memory(const Scenario& scenario) {

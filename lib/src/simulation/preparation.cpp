@@ -17,7 +17,46 @@ WorkloadOptions unpaced(WorkloadOptions workload) {
   return workload;
 }
 
+/// It only weighs one group of clients against another in the starting state.
+double rough_rate(const WorkloadOptions& workload, const Mix& mix, const TableShapes& tables) {
+  constexpr double kChosenSecondsPerPage = 100e-6;
+  double pages = 1;
+  for (const NodeDemand& demand : mix.demands(tables))
+    pages += demand.runs + demand.heap_pages + demand.new_rows;
+  double seconds = to_seconds(workload.think_time) + pages * kChosenSecondsPerPage;
+  for (const TransactionType& type : mix.types) {
+    for (const Statement& each : type.statements)
+      seconds += type.share * to_seconds(workload.round_trip + each.time);
+  }
+  const double flat_out = workload.clients / seconds;
+  const bool scheduled = workload.rate > 0 || !workload.rate_changes.empty();
+  return scheduled ? std::min(workload.rate, flat_out) : flat_out;
+}
+
 }  // namespace
+
+WorkloadOptions workload_of(const PoolOptions& pool, const WorkloadOptions& workload) {
+  return {.transactions = pool.transactions,
+          .clients = pool.clients,
+          .protocol = pool.protocol,
+          .round_trip = pool.round_trip,
+          .think_time = pool.think_time,
+          .client_cpu = workload.client_cpu,
+          .rate = pool.rate,
+          .rate_changes = pool.rate_changes};
+}
+
+Mix whole_mix(const WorkloadOptions& workload, const TableShapes& tables) {
+  Mix whole = compile(workload.transactions, tables);
+  double rate = rough_rate(workload, whole, tables);
+  for (const PoolOptions& pool : workload.pools) {
+    const Mix mix = compile(pool.transactions, tables);
+    const double own = rough_rate(workload_of(pool, workload), mix, tables);
+    rate += own;
+    if (own > 0) whole.blend(mix, own / rate);
+  }
+  return whole;
+}
 
 HostSetup host_setup(const Scenario& scenario) {
   HostSetup setup{scenario.host, scenario.storage, scenario.postgres, scenario.dataset,
@@ -45,12 +84,24 @@ void UntimedLoad::run(Pacer& pacer, const std::function<double()>& share_done) {
   host_.machine().set_instantaneous(false);
 }
 
+void UntimedLoad::checkpoint(Pacer& pacer) {
+  Checkpointer& checkpointer = host_.checkpointer();
+  const std::size_t earlier = checkpointer.history().size();
+  checkpointer.request_immediate();
+  host_.machine().set_instantaneous(true);
+  pacer.run(host_.machine().cpu().engine(), kNever, [&] {
+    return checkpointer.history().size() > earlier && checkpointer.history()[earlier].end != kNever
+               ? 1
+               : 0.999;
+  });
+  host_.machine().set_instantaneous(false);
+}
+
 std::vector<DecodeChunk> make_backlog(const Scenario& scenario, const Random& random,
                                       Pacer& pacer) {
   Engine engine;
   Host host(engine, host_setup(scenario), random);
-  prepare_tables(host, Mix(host, scenario.workload.transactions, scenario.workload.protocol),
-                 scenario.start, random);
+  prepare_tables(host, whole_mix(scenario.workload, host.shapes()), scenario.start, random);
   host.start(scenario.postgres.checkpoint_timeout);
   DecodePlanner planner(host);
   const auto wanted_bytes = static_cast<double>(scenario.decode.backlog_size.count);

@@ -14,6 +14,11 @@ namespace pgwhatif::sim {
 /// What a resolved scenario says of its server.
 HostSetup host_setup(const Scenario& scenario);
 
+/// A pool, as the workload that its clients see.
+WorkloadOptions workload_of(const PoolOptions& pool, const WorkloadOptions& workload);
+/// The workload's own mix and its pools', each at about the rate at which it will run.
+Mix whole_mix(const WorkloadOptions& workload, const TableShapes& tables);
+
 /// Runs as fast as the cores allow. It must outlive the engine's last event.
 class UntimedLoad {
  public:
@@ -21,6 +26,8 @@ class UntimedLoad {
 
   /// Runs until the workload's transactions are done or `share_done` reaches 1, and all have ended.
   void run(Pacer& pacer, const std::function<double()>& share_done);
+  /// CHECKPOINT, which returns when it is done.
+  void checkpoint(Pacer& pacer);
   [[nodiscard]] std::int64_t committed() const { return log_.committed; }
 
  private:

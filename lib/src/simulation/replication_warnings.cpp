@@ -89,7 +89,7 @@ void warn_of_capture(const Run& run, Result& result) {
 }
 
 void warn_of_scans(const Run& run, Result& result) {
-  const std::int64_t waiting = run.topology->scan_arrivals->backlog(run.engine.now());
+  const std::int64_t waiting = run.topology->scans.arrivals->backlog(run.engine.now());
   if (waiting <= 2 * std::int64_t{run.scenario.replication.analytics->clients}) return;
   add_notice(result, {.code = notice_code::kScanBacklog,
                       .key = "replication.analytics.scans_per_minute",
@@ -104,7 +104,7 @@ void warn_of_replication(const Run& run, Result& result) {
   warn_of_standbys(run, result);
   if (result.archive) warn_of_archive(run, result);
   if (result.change_capture) warn_of_capture(run, result);
-  if (run.topology->scan_arrivals) warn_of_scans(run, result);
+  if (run.topology->scans.arrivals) warn_of_scans(run, result);
 }
 
 void warn_of_failover(Result& result) {

@@ -17,21 +17,31 @@ bool has_clients(const Scenario& scenario) {
   return scenario.measure == Measure::transactions || scenario.decode.under_load;
 }
 
+WorkloadOptions own_workload(const Scenario& scenario) {
+  WorkloadOptions workload = scenario.workload;
+  if (scenario.measure != Measure::transactions) workload.total_transactions = 0;
+  return workload;
+}
+
 }  // namespace
 
 Run::Run(const Scenario& resolved, const RunControl& control)
     : scenario(resolved),
       random(resolved.seed),
       host(engine, host_setup(resolved), random.fork("primary")),
-      log(resolved.workload.transactions.size()),
+      own(own_workload(resolved)),
       pacer_(control) {}
 
-void Run::prepare_host(Host& target, const std::vector<TransactionOptions>& cached) {
-  const WorkloadOptions& workload = scenario.workload;
-  prepare_tables(target, Mix(target, workload.transactions, workload.protocol), scenario.start,
-                 random.fork("past"));
-  if (cached.empty()) return;
-  const Mix mix(target, cached, workload.protocol);
+void Run::prepare_host(Host& target, Cached cached) {
+  WorkloadOptions workload = scenario.workload;
+  Mix mix = whole_mix(workload, target.shapes());
+  prepare_tables(target, mix, scenario.start, random.fork("past"));
+  if (cached == Cached::writes) mix = mix.writes();
+  if (cached == Cached::nothing || mix.types.empty()) return;
+  for (const PoolOptions& pool : workload.pools) {
+    workload.clients += pool.clients;
+    workload.rate = pool.rate > 0 && workload.rate > 0 ? workload.rate + pool.rate : 0;
+  }
   if (scenario.start.cache == CacheStart::warm)
     warm_caches(target, mix, random.fork("fill"), pacer_);
   if (scenario.start.cache == CacheStart::steady) {
@@ -49,50 +59,59 @@ void Run::prepare() {
   std::vector<DecodeChunk> backlog;
   if (scenario.measure == Measure::decode)
     backlog = make_backlog(scenario, random.fork("backlog"), pacer_);
-  prepare_host(host, scenario.workload.transactions);
+  prepare_host(host, Cached::everything);
   const bool steady = scenario.start.cache == CacheStart::steady;
   host.start(first_checkpoint());
 
-  if (const WarmUpOptions& options = scenario.start.warm_up; options.total_transactions > 0) {
-    const WorkloadOptions workload{.transactions = options.transactions.empty()
-                                                       ? scenario.workload.transactions
-                                                       : options.transactions,
-                                   .clients = options.clients,
-                                   .protocol = options.protocol,
-                                   .client_cpu = scenario.workload.client_cpu,
-                                   .total_transactions = options.total_transactions};
-    warm_up.emplace(host, workload, random.fork("warm-up"));
-    warm_up->run(pacer_, [&] {
-      return static_cast<double>(warm_up->committed()) /
-             static_cast<double>(options.total_transactions);
-    });
-  }
+  run_warm_up();
 
   // Queues and the kernel's dirty pages settle in seconds, so that much is simply run.
   const bool timed_load =
       scenario.measure == Measure::transactions && scenario.workload.total_transactions == 0;
-  const Duration lead_in =
-      steady && timed_load ? std::min<Duration>(scenario.workload.duration / 4, 30s) : 0s;
-  origin = engine.now() + lead_in;
+  origin = engine.now() +
+           scenario.start.lead_in.value_or(
+               steady && timed_load ? std::min<Duration>(scenario.workload.duration / 4, 30s) : 0s);
   if (scenario.measure == Measure::decode || scenario.decode.enabled) {
     decoder.emplace(host, scenario.decode, std::move(backlog));
   }
   if (has_topology(scenario)) topology.emplace(*this);
-  if (has_clients(scenario)) start_clients(lead_in);
+  if (has_clients(scenario)) start_clients();
   pacer_.run(engine, origin, [] { return 0.999; });
 }
 
-void Run::start_clients(Duration lead_in) {
-  WorkloadOptions workload = scenario.workload;
-  if (scenario.measure != Measure::transactions) workload.total_transactions = 0;
-  arrivals.emplace(workload, origin - lead_in, origin, random.fork("arrivals"));
-  clients.emplace(host, workload, *arrivals, log, random.fork("clients"));
+void Run::run_warm_up() {
+  const WarmUpOptions& options = scenario.start.warm_up;
+  if (options.total_transactions == 0 && options.duration == Duration{}) return;
+  const WorkloadOptions workload{.transactions = options.transactions.empty()
+                                                     ? scenario.workload.transactions
+                                                     : options.transactions,
+                                 .clients = options.clients,
+                                 .protocol = options.protocol,
+                                 .client_cpu = scenario.workload.client_cpu,
+                                 .total_transactions = options.total_transactions};
+  warm_up.emplace(host, workload, random.fork("warm-up"));
+  warm_up->run(pacer_, [&, start = engine.now()] {
+    const auto share = [](std::int64_t done, std::int64_t whole) {
+      return whole > 0 ? static_cast<double>(done) / static_cast<double>(whole) : 0;
+    };
+    return std::max(share(warm_up->committed(), options.total_transactions),
+                    share((engine.now() - start).count(), options.duration.count()));
+  });
+  if (options.checkpoint) warm_up->checkpoint(pacer_);
+}
+
+void Run::start_clients() {
+  own.start(host, origin, random);
+  for (const PoolOptions& pool : scenario.workload.pools) {
+    pools.emplace_back(workload_of(pool, scenario.workload))
+        .start(host, origin, random.fork(pool.name));
+  }
 }
 
 void Run::start_vacuum() {
   const PostgresOptions& postgres = scenario.postgres;
   Table& table = host.table(scenario.vacuum.table);
-  table.being_vacuumed = true;
+  for (PartitionActivity& partition : table.heap().activity) partition.being_vacuumed = true;
   vacuum_backend.emplace(host.machine().cpu());
   vacuum.emplace(
       host.context(), *vacuum_backend, table,
@@ -118,8 +137,9 @@ void Run::reset_statistics() {
     statistics.updates = statistics.hot_updates = 0;
     statistics.vacuumed_rows = -statistics.dead_rows;
   }
-  log = TransactionLog(log.by_type.size());
-  if (clients) clients->reset_statistics();
+  host.pool().reset_statistics();
+  own.reset_statistics();
+  for (ClientGroup& pool : pools) pool.reset_statistics();
   if (!decoder) return;
   decoder->backend().reset_statistics();
   decoded_at_origin = decoder->decoded_bytes();
@@ -129,9 +149,10 @@ void Run::define_timeline() {
   Timeline& series = timeline.emplace(origin);
   Machine& machine = host.machine();
   const DeviceCounters& device = machine.data_device().counters;
-  series.add_rate("tps", [this] { return log.committed; });
-  series.add_level("latency_mean_ms", [this] { return to_milliseconds(log.recent.mean()); });
-  series.add_level("latency_p99_ms", [this] { return to_milliseconds(log.recent.percentile(99)); });
+  series.add_rate("tps", [this] { return own.log.committed; });
+  series.add_level("latency_mean_ms", [this] { return to_milliseconds(own.log.recent.mean()); });
+  series.add_level("latency_p99_ms",
+                   [this] { return to_milliseconds(own.log.recent.percentile(99)); });
   series.add_rate("read_iops", [&] { return device.reads().requests; });
   series.add_rate("write_iops", [&] { return device.writes().requests; });
   series.add_rate("read_bytes_per_s", [&] { return device.reads().bytes; });
@@ -153,8 +174,9 @@ void Run::define_timeline() {
   series.add_level("bloat_bytes", sum_over_tables([](const Table& table) {
                      return (table.heap().fork().pages() - table.needed_pages()) * kPageSize;
                    }));
-  if (arrivals && arrivals->open_loop()) {
-    series.add_level("backlog_transactions", [this] { return arrivals->backlog(engine.now()); });
+  if (own.arrivals && own.arrivals->open_loop()) {
+    series.add_level("backlog_transactions",
+                     [this] { return own.arrivals->backlog(engine.now()); });
   }
   if (decoder) {
     series.add_level("decode_lag_bytes", [this] { return decoder->lag_bytes(); });
@@ -172,7 +194,7 @@ double Run::share_done() const {
   }
   const WorkloadOptions& workload = scenario.workload;
   if (workload.total_transactions > 0) {
-    return clients->finished() ? 1 : share(log.committed, workload.total_transactions);
+    return own.clients->finished() ? 1 : share(own.log.committed, workload.total_transactions);
   }
   return elapsed() >= workload.duration ? 1 : share(elapsed().count(), workload.duration.count());
 }
@@ -197,15 +219,15 @@ void Run::measure(double share) {
     pacer_.run(engine, std::min(end, timeline->next_sample()), [this] { return share_done(); });
     timeline->sample(engine.now());
     (was_checkpointing || host.checkpointer().active() ? in_checkpoints : outside_checkpoints)
-        .add(log.recent);
-    log.recent.clear();
+        .add(own.log.recent);
+    own.log.recent.clear();
   }
   pacer_.report(1);
 }
 
 Thread::Times Run::timed_states() {
   if (vacuum) return vacuum_backend->times();
-  return scenario.measure == Measure::decode ? decoder->backend().times() : clients->times();
+  return scenario.measure == Measure::decode ? decoder->backend().times() : own.clients->times();
 }
 
 }  // namespace pgwhatif::sim

@@ -1,16 +1,17 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 
 #include "core/histogram.hpp"
 #include "pgwhatif/result.hpp"
 #include "postgres/host.hpp"
 #include "replication/decoding.hpp"
+#include "simulation/client_group.hpp"
 #include "simulation/pacer.hpp"
 #include "simulation/preparation.hpp"
 #include "simulation/timeline.hpp"
 #include "simulation/topology.hpp"
-#include "workload/clients.hpp"
 
 namespace pgwhatif::sim {
 
@@ -24,8 +25,9 @@ class Run {
   void prepare();
   /// Runs the timed part, at whose end `share` of the whole work is done.
   void measure(double share = 1);
-  /// Gives a host the starting tables, and the caches that `cached` would leave, if it has any.
-  void prepare_host(Host& target, const std::vector<TransactionOptions>& cached);
+  /// Gives a host the starting tables, and the caches that this part of the workload would leave.
+  enum class Cached : std::uint8_t { everything, writes, nothing };
+  void prepare_host(Host& target, Cached cached);
   [[nodiscard]] Duration first_checkpoint() const;
   Pacer& pacer() { return pacer_; }
 
@@ -42,12 +44,11 @@ class Run {
   Duration busy_at_origin{};
   std::int64_t decoded_at_origin = 0;
 
-  TransactionLog log;
+  ClientGroup own;
+  std::deque<ClientGroup> pools;
   Histogram in_checkpoints;
   Histogram outside_checkpoints;
   std::optional<UntimedLoad> warm_up;
-  std::optional<Arrivals> arrivals;
-  std::optional<Clients> clients;
   std::optional<Decoder> decoder;
   std::optional<Vacuum> vacuum;
   std::optional<Backend> vacuum_backend;
@@ -55,7 +56,8 @@ class Run {
   std::optional<Topology> topology;
 
  private:
-  void start_clients(Duration lead_in);
+  void run_warm_up();
+  void start_clients();
   void start_vacuum();
   void reset_statistics();
   void define_timeline();

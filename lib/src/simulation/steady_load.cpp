@@ -20,11 +20,15 @@ double estimate_rate(Host& host, const Mix& mix, const WorkloadOptions& workload
   double waits =
       to_seconds(workload.think_time + scaled(machine.data_device().mean_latency(false), reads) +
                  2 * machine.wal_device().mean_latency(true));
-  for (const TransactionType& type : mix.types()) {
-    for (const Step& step : type.steps) {
-      cpu += type.share * to_seconds(step.base_cost + workload.client_cpu + costs.context_switch);
+  for (const TransactionType& type : mix.types) {
+    for (const Statement& statement : type.statements) {
+      cpu += type.share * to_seconds(cost_to_start(statement, costs, workload.protocol) +
+                                     workload.client_cpu + costs.context_switch);
       waits += type.share * to_seconds(workload.round_trip);
     }
+  }
+  for (const NodeDemand& demand : mix.demands(host.shapes())) {
+    cpu += demand.runs * to_seconds(demand.node->cpu) + demand.rows * to_seconds(costs.row_read);
   }
   bound.add_resource(machine.cpu().cores(), cpu / costs.speed);
   bound.add_clients(workload.clients, cpu / costs.speed + waits);

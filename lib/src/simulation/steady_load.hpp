@@ -2,9 +2,9 @@
 // transaction.
 #pragma once
 
+#include "access/mix.hpp"
 #include "pgwhatif/options/workload.hpp"
 #include "postgres/host.hpp"
-#include "workload/mix.hpp"
 
 namespace pgwhatif::sim {
 

@@ -8,56 +8,40 @@
 namespace pgwhatif::sim {
 namespace {
 
-struct UpdateSource {
-  const Step* step;
-  double rows;  // A transaction, on average.
-};
-
-std::vector<UpdateSource> update_sources(const Mix& mix) {
-  std::vector<UpdateSource> sources;
-  for (const TransactionType& type : mix.types()) {
-    for (const Step& step : type.steps) {
-      if (step.access.change != RowChange::update && step.access.change != RowChange::upsert)
-        continue;
-      const double rows = type.share * static_cast<double>(step.operation.rows);
-      if (rows > 0) sources.push_back({&step, rows});
-    }
-  }
-  return sources;
+bool updates_rows(const NodeDemand& demand) {
+  return demand.write != nullptr && demand.write->updates() && demand.rows > demand.new_rows;
 }
 
-/// The table's heap pages that a mean transaction only reads.
-double pages_read(const Mix& mix, Table& table) {
-  const Heap& heap = table.heap();
-  double pages = 0;
-  for (const TransactionType& type : mix.types()) {
-    for (const Step& step : type.steps) {
-      if (step.table != &table || changes_rows(step.operation.kind) || step.key_from >= 0) continue;
-      std::int64_t each = step.operation.rows;
-      if (step.operation.kind == OperationKind::sequential_scan) {
-        each = heap.fork().pages();
-      } else if (step.one_range() && table.indexes()[step.access.index].sequential()) {
-        each = divide_up(each, heap.rows_per_page());
-      }
-      pages += type.share * static_cast<double>(each);
-    }
-  }
-  return pages;
-}
-
-void age_by_mix(Host& host, Table& table, const Mix& mix, const StartOptions& start,
-                Random random) {
-  std::vector<UpdateSource> sources = update_sources(mix);
+void age_by_mix(Host& host, int number, const std::vector<NodeDemand>& demands,
+                const StartOptions& start, Random random) {
+  Table& table = host.tables()[number];
+  std::vector<NodeDemand> sources;
+  std::vector<double> searches(table.indexes().size());
   double all_rows = 0;
-  for (const UpdateSource& source : sources) all_rows += source.rows;
-  std::erase_if(sources, [&](const UpdateSource& source) { return source.step->table != &table; });
-  if (sources.empty()) return;
   double own_rows = 0;
   double hot_rows = 0;
-  for (const UpdateSource& source : sources) {
-    own_rows += source.rows;
-    if (source.step->access.changed_index == RowAccess::kNoIndex) hot_rows += source.rows;
+  double reads = 0;  // Heap pages that are only read.
+  for (NodeDemand demand : demands) {
+    const bool updates = updates_rows(demand);
+    demand.rows -= demand.new_rows;
+    if (updates) all_rows += demand.rows;
+    if (demand.node->table != number) continue;
+    const bool fresh_key = demand.node->source != KeySource::earlier;
+    if (demand.index != TableShape::kNone && fresh_key) searches[demand.index] += demand.rows;
+    if (updates) {
+      sources.push_back(demand);
+      own_rows += demand.rows;
+      hot_rows +=
+          demand.rows * (table.may_be_hot(*demand.write, !demand.write->changed_indexes.empty())
+                             ? 1
+                             : 1 - demand.write->changes_share);
+    } else if (fresh_key &&
+               (demand.write == nullptr || demand.write->change != RowChange::remove)) {
+      reads += demand.heap_pages;
+    }
   }
+  if (sources.empty()) return;
+  for (double& each : searches) each /= own_rows;
   const auto rows = static_cast<double>(table.options().rows);
   const bool counted = start.prior_updates > 0;
   const double per_row = counted
@@ -67,17 +51,17 @@ void age_by_mix(Host& host, Table& table, const Mix& mix, const StartOptions& st
       !counted && host.setup().postgres.autovacuum && table.options().autovacuum.enabled;
   const auto updates_at = [&](double place) {
     double popularity = 0;
-    for (const UpdateSource& source : sources) {
-      popularity += source.rows / own_rows * source.step->keys.popularity(place);
+    for (const NodeDemand& source : sources) {
+      popularity += source.rows / own_rows * source.node->keys.popularity(place);
     }
     return per_row * popularity;
   };
-  const double reads = pages_read(mix, table);
   const PastUpdates past{
       .per_row = updates_at,
       .hot_share = hot_rows / own_rows,
       .read_share = reads / (reads + own_rows),
-      .vacuumed_at_share = vacuumed ? host.autovacuum().threshold(table) / rows : 0};
+      .vacuumed_at_share = vacuumed ? host.autovacuum().threshold(table) / rows : 0,
+      .searches = searches};
   age(table, past, random);
 }
 
@@ -90,8 +74,9 @@ void prepare_tables(Host& host, const Mix& mix, const StartOptions& start, const
                            static_cast<double>(std::max<std::int64_t>(1, table.options().rows));
     age(table, {.per_row = [per_row](double) { return per_row; }}, random.fork("age"));
   } else if (start.prior_updates > 0 || start.table == TableStart::aged) {
-    for (Table& table : host.tables()) {
-      age_by_mix(host, table, mix, start, random.fork(table.options().name));
+    const std::vector<NodeDemand> demands = mix.demands(host.shapes());
+    for (int table = 0; table < std::ssize(host.tables()); ++table) {
+      age_by_mix(host, table, demands, start, random.fork(host.shapes()[table].options.name));
     }
   }
   if (start.dead_rows.count > 0) {

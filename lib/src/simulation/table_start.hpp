@@ -1,8 +1,8 @@
 #pragma once
 
+#include "access/mix.hpp"
 #include "pgwhatif/options/start.hpp"
 #include "postgres/host.hpp"
-#include "workload/mix.hpp"
 
 namespace pgwhatif::sim {
 

@@ -9,17 +9,6 @@
 namespace pgwhatif::sim {
 namespace {
 
-/// A standby has cached only what replay touches.
-std::vector<TransactionOptions> writes_of(std::vector<TransactionOptions> transactions) {
-  for (TransactionOptions& transaction : transactions) {
-    std::erase_if(transaction.operations,
-                  [](const auto& each) { return !changes_rows(each.kind); });
-  }
-  std::erase_if(transactions,
-                [](const auto& each) { return each.operations.empty() || each.weight == 0; });
-  return transactions;
-}
-
 void move_history(Scenario& scenario, const AnalyticsOptions& analytics) {
   const double kept = 1 - analytics.history_moved;
   TableOptions& table =
@@ -90,20 +79,17 @@ void Topology::add_standby(const StandbyOptions& options) {
   if (options.storage) setup.storage = *options.storage;
   Host& host = hosts.emplace_back(run_.engine, setup, random);
   if (options.shares_cores) host.machine().cpu().share_cores_of(run_.host.machine().cpu());
-  run_.prepare_host(host, writes_of(run_.scenario.workload.transactions));
+  run_.prepare_host(host, Run::Cached::writes);  // All that replay touches.
   host.start_recovery(run_.first_checkpoint());
   cluster.standbys.emplace_back(cluster.source, host, options, random);
 }
 
 void Topology::start_scans(const AnalyticsOptions& options) {
   const Operation scan{.kind = OperationKind::sequential_scan, .table = options.table};
-  const WorkloadOptions workload{.transactions = {{.operations = {scan}}},
-                                 .clients = options.clients,
-                                 .rate = options.scans_per_minute / 60 * (1 - options.pushed_down)};
-  if (workload.rate == 0) return;
-  const Random random = run_.random.fork("scans");
-  scan_arrivals.emplace(workload, run_.engine.now(), run_.origin, random);
-  scanners.emplace(run_.host, workload, *scan_arrivals, scan_log, random);
+  scans.options = {.transactions = {{.operations = {scan}}},
+                   .clients = options.clients,
+                   .rate = options.scans_per_minute / 60 * (1 - options.pushed_down)};
+  if (scans.options.rate > 0) scans.start(run_.host, run_.origin, run_.random.fork("scans"));
 }
 
 Task<> Topology::fail_standbys(Process& self) {
@@ -142,11 +128,10 @@ void Topology::begin_timing(Timeline& timeline) {
     capture->backend().reset_statistics();
     timeline.add_level("capture_backlog_rows", [this] { return capture->backlog_rows(); });
   }
-  scan_log = TransactionLog(1);
-  if (scanners) scanners->reset_statistics();
+  scans.reset_statistics();
   if (primary_loss(run_.scenario) == nullptr) return;
   timeline.add_rate("new_primary_read_iops", [this] {
-    return next_clients ? successor->machine().data_device().counters.reads().requests : 0;
+    return !next_clients.empty() ? successor->machine().data_device().counters.reads().requests : 0;
   });
 }
 

@@ -8,8 +8,8 @@
 #include "replication/base_backup.hpp"
 #include "replication/change_capture.hpp"
 #include "replication/quorum.hpp"
+#include "simulation/client_group.hpp"
 #include "simulation/timeline.hpp"
-#include "workload/clients.hpp"
 
 namespace pgwhatif::sim {
 
@@ -48,15 +48,13 @@ class Topology {
   std::optional<BaseBackup> backup;
   std::optional<ChangeCapture> capture;
 
-  TransactionLog scan_log{1};
-  std::optional<Arrivals> scan_arrivals;
-  std::optional<Clients> scanners;
+  ClientGroup scans{{.transactions = {{}}}};
 
   // After the primary's loss.
   Host* successor = nullptr;
   std::optional<Replayer> crash_recovery;
   std::optional<Cluster> next_cluster;
-  std::optional<Clients> next_clients;
+  std::deque<Clients> next_clients;  ///< The workload's own, and then its pools.
 
  private:
   void add_standby(const StandbyOptions& options);

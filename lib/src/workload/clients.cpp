@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "workload/executor.hpp"
+#include "workload/walk.hpp"
+
 namespace pgwhatif::sim {
 
 Histogram TransactionLog::all() const {
@@ -11,34 +14,63 @@ Histogram TransactionLog::all() const {
   return sum;
 }
 
+struct Clients::Client : Session {
+  Client(Host& host, Random stream)
+      : Session(host.machine().cpu()),
+        random(stream),
+        executor(host, *this),
+        walk(host, executor, random) {}
+
+  Random random;
+  Executor executor;
+  Walk<Executor> walk;
+  int type = 0;                    // Of its next transaction,
+  std::vector<std::int64_t> keys;  // and the key of each statement's first node.
+};
+
+namespace {
+
+/// The scan that a statement begins with, if its key can be drawn ahead.
+const IndexScan* first_scan(const Statement& statement) {
+  if (statement.nodes.empty()) return nullptr;
+  const Node& node = statement.nodes.front();
+  return node.source == KeySource::drawn ? std::get_if<IndexScan>(&node.access) : nullptr;
+}
+
+}  // namespace
+
 Clients::Clients(Host& host, const WorkloadOptions& options, Arrivals& arrivals,
                  TransactionLog& log, const Random& random)
     : host_(host),
       options_(options),
-      mix_(host, options.transactions, options.protocol),
+      mix_(compile(options.transactions, host.shapes())),
       arrivals_(arrivals),
       log_(log),
       left_to_start_(options.total_transactions > 0 ? options.total_transactions
                                                     : std::numeric_limits<std::int64_t>::max()),
       running_(options.clients) {
   for (int number = 0; number < options.clients; ++number) {
-    Client& client = clients_.emplace_back(host.machine().cpu(), random.fork("client", number));
+    Client& client =
+        *clients_.emplace_back(std::make_unique<Client>(host, random.fork("client", number)));
     host.connect(client);
     client.start([this, &client] { return run(client); });
   }
 }
 
+Clients::~Clients() = default;
+
 /// Choosing keys before the last transaction's final wait hides the simulator's own cache misses.
 void Clients::plan_next(Client& self) {
-  Plan& plan = self.plan;
-  plan.type = mix_.draw(self.random);
-  const std::vector<Step>& steps = mix_.types()[plan.type].steps;
-  plan.keys.resize(steps.size());
-  for (std::size_t index = 0; index < steps.size(); ++index) {
-    const Step& step = steps[index];
-    if (!step.draws_key()) continue;
-    plan.keys[index] = step.draw_key(self.random, step.one_range() ? step.operation.rows : 1);
-    step.table->prefetch(step.access, plan.keys[index]);
+  self.type = mix_.draw(self.random);
+  const std::vector<Statement>& statements = mix_.types[self.type].statements;
+  self.keys.resize(statements.size());
+  for (std::size_t index = 0; index < statements.size(); ++index) {
+    if (statements[index].nodes.empty()) continue;
+    const Node& node = statements[index].nodes.front();
+    self.keys[index] = self.walk.draw_key(node);
+    if (const IndexScan* scan = first_scan(statements[index])) {
+      self.walk.table_of(node).prefetch(*scan, self.keys[index]);
+    }
   }
 }
 
@@ -50,11 +82,11 @@ Task<> Clients::run(Client& self) {
     if (arrivals_.open_loop() || options_.think_time > Duration{})
       start = co_await wait_for_turn(self);
     const Duration backlog = self.now() - start;
-    const bool committed = co_await run_transaction(self);
-    const int type = self.plan.type;
+    const Outcome outcome = co_await run_transaction(self);
+    const int type = self.type;
     plan_next(self);
     co_await self.compute();
-    if (!committed) {
+    if (outcome == Outcome::deadlocked) {
       ++log_.deadlocks;
       continue;
     }
@@ -62,6 +94,7 @@ Task<> Clients::run(Client& self) {
     log_.recent.record(self.now() - start);
     log_.backlog_seconds += to_seconds(backlog);
     ++log_.committed;
+    if (outcome == Outcome::rolled_back) ++log_.rollbacks;
   }
   host_.disconnect();
   const auto waiting = self.waiting_for(WaitEvent::idle);
@@ -86,92 +119,50 @@ Task<> Clients::wait_for_client(Client& self, Duration client_cpu, Duration dela
   co_await self.sleep_until(ready + delay);
 }
 
-Task<bool> Clients::run_transaction(Client& self) {
+Task<Clients::Outcome> Clients::run_transaction(Client& self) {
+  using Role = Statement::Role;
   Transactions& transactions = host_.transactions();
-  const std::vector<Step>& steps = mix_.types()[self.plan.type].steps;
+  const std::vector<Statement>& statements = mix_.types[self.type].statements;
+  Outcome outcome = Outcome::committed;
   bool in_block = false;
-  for (std::size_t index = 0; index < steps.size(); ++index) {
-    const Step& step = steps[index];
-    const OperationKind kind = step.operation.kind;
-    if (step.draws_key()) step.table->prefetch_buffers(self, step.access, self.plan.keys[index]);
-    if (kind == OperationKind::sleep) {
-      co_await wait_for_client(self, {}, std::max(step.operation.time, Duration(1us)));
+  for (std::size_t index = 0; index < statements.size(); ++index) {
+    const Statement& statement = statements[index];
+    if (const IndexScan* scan = first_scan(statement)) {
+      self.walk.table_of(statement.nodes.front()).prefetch_buffers(self, *scan, self.keys[index]);
+    }
+    if (statement.role == Role::sleep) {
+      co_await wait_for_client(self, {}, std::max(statement.time, Duration(1us)));
     } else {
       if (options_.client_cpu + options_.round_trip > Duration{}) {
         co_await wait_for_client(self, options_.client_cpu, options_.round_trip);
       }
-      self.charge(step.base_cost);
+      self.charge(cost_to_start(statement, self.costs(), options_.protocol));
+      if (statement.role != Role::query) in_block = statement.role == Role::begin;
     }
-    if (kind == OperationKind::begin || kind == OperationKind::commit) {
-      in_block = kind == OperationKind::begin;
-    } else if (step.table != nullptr) {
-      if (!self.in_transaction) transactions.begin(self);
-      if (step.key_from >= 0) self.plan.keys[index] = self.plan.keys[step.key_from];
-      const bool survived = co_await execute(self, step, self.plan.keys[index]);
-      if (!survived) {
+    if (statement.tables_planned > 0 && !self.in_transaction) transactions.begin(self);
+    for (const Node& node : statement.nodes) {
+      const std::int64_t key =
+          &node == statement.nodes.data() ? self.keys[index] : self.walk.draw_key(node);
+      co_await self.walk.run(node, key);
+      if (std::exchange(self.deadlocked, false)) {
         transactions.abort(self);
-        co_return false;
+        co_return Outcome::deadlocked;
       }
     }
-    if (self.in_transaction && (!in_block || index + 1 == steps.size())) {
+    if (statement.role == Role::rollback) {
+      outcome = Outcome::rolled_back;
+      if (self.in_transaction) transactions.abort(self);
+    } else if (self.in_transaction && (!in_block || index + 1 == statements.size())) {
       co_await transactions.commit(self);
     }
   }
-  co_return true;
-}
-
-Task<bool> Clients::execute(Client& self, const Step& step, std::int64_t& key) {
-  const Operation& operation = step.operation;
-  const std::int64_t rows = std::min(operation.rows, step.table->heap().key_count() - key);
-  if (operation.kind == OperationKind::insert || operation.kind == OperationKind::sequential_scan ||
-      (operation.kind == OperationKind::upsert && (operation.new_share > 0 || rows <= 0)) ||
-      !step.one_range()) {
-    return execute_in_parts(self, step, key);
-  }
-  return step.table->access(self, step.access, key, rows);
-}
-
-/// Statements that are more than one walk along an index.
-Task<bool> Clients::execute_in_parts(Client& self, const Step& step, std::int64_t& key) {
-  const Operation& operation = step.operation;
-  Table& table = *step.table;
-  if (operation.kind == OperationKind::sequential_scan) {
-    co_await table.scan(self);
-    co_return true;
-  }
-  const bool upserts = operation.kind == OperationKind::upsert;
-  const bool empty = table.heap().key_count() == 0;
-  std::int64_t inserts = 0;
-  self.batch.clear();
-  for (std::int64_t row = 0; row < operation.rows; ++row) {
-    if (operation.kind == OperationKind::insert ||
-        (upserts && (empty || self.random.chance(operation.new_share)))) {
-      ++inserts;
-    } else if (!empty) {
-      const bool follows = row == 0 || operation.adjacent;
-      self.batch.push_back(follows ? std::min(key + row, table.heap().key_count() - 1)
-                                   : step.draw_key(self.random, 1));
-    }
-  }
-  // In key order, as an index scan takes them, so that batches do not deadlock with each other.
-  std::sort(self.batch.begin(), self.batch.end());
-  for (const std::int64_t row_key : self.batch) {
-    const bool survived = co_await table.access(self, step.access, row_key, 1);
-    if (!survived) co_return false;
-    co_await self.compute_if_due();
-  }
-  for (; inserts > 0; --inserts) {
-    co_await table.insert(self);
-    key = table.heap().key_count() - 1;
-    co_await self.compute_if_due();
-  }
-  co_return true;
+  co_return outcome;
 }
 
 Thread::Times Clients::times() const {
   Thread::Times sum{};
-  for (const Client& client : clients_) {
-    const Thread::Times times = client.times();
+  for (const auto& client : clients_) {
+    const Thread::Times times = client->times();
     for (int state = 0; state < Thread::kStates; ++state) sum[state] += times[state];
   }
   return sum;
@@ -179,16 +170,12 @@ Thread::Times Clients::times() const {
 
 Usage Clients::usage() const {
   Usage sum;
-  for (const Client& client : clients_) {
-    sum.buffer_hits += client.usage.buffer_hits;
-    sum.buffer_reads += client.usage.buffer_reads;
-    sum.buffers_dirtied += client.usage.buffers_dirtied;
-  }
+  for (const auto& client : clients_) sum += client->usage;
   return sum;
 }
 
 void Clients::reset_statistics() {
-  for (Client& client : clients_) client.reset_statistics();
+  for (const auto& client : clients_) client->reset_statistics();
 }
 
 }  // namespace pgwhatif::sim

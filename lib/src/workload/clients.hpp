@@ -2,14 +2,14 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <memory>
 #include <vector>
 
+#include "access/mix.hpp"
 #include "core/histogram.hpp"
 #include "pgwhatif/options/workload.hpp"
 #include "postgres/host.hpp"
 #include "workload/arrivals.hpp"
-#include "workload/mix.hpp"
 
 namespace pgwhatif::sim {
 
@@ -20,8 +20,9 @@ struct TransactionLog {
   [[nodiscard]] Histogram all() const;
 
   std::vector<Histogram> by_type;
-  Histogram recent;  ///< Since whoever keeps a timeline last cleared it.
-  std::int64_t committed = 0;
+  Histogram recent;            ///< Since whoever keeps a timeline last cleared it.
+  std::int64_t committed = 0;  ///< With those that chose to roll back.
+  std::int64_t rollbacks = 0;
   std::int64_t deadlocks = 0;
   double backlog_seconds = 0;  ///< Spent waiting for a free client.
 };
@@ -31,6 +32,7 @@ class Clients {
   /// Connects and starts them. They must outlive the engine's last event.
   Clients(Host& host, const WorkloadOptions& options, Arrivals& arrivals, TransactionLog& log,
           const Random& random);
+  ~Clients();
 
   [[nodiscard]] const Mix& mix() const { return mix_; }
   /// No further transaction begins. The engine pauses when the last one has ended.
@@ -43,26 +45,14 @@ class Clients {
   void reset_statistics();
 
  private:
-  struct Plan {
-    int type = 0;
-    std::vector<std::int64_t> keys;  // By step.
-  };
-
-  struct Client : Session {
-    Client(Cpu& cpu, Random stream) : Session(cpu), random(stream) {}
-
-    Random random;
-    Plan plan;
-    std::vector<std::int64_t> batch;
-  };
+  struct Client;
+  enum class Outcome : std::uint8_t { committed, rolled_back, deadlocked };
 
   Task<> run(Client& self);
   void plan_next(Client& self);
   Task<Time> wait_for_turn(Client& self);
-  Task<bool> run_transaction(Client& self);
+  Task<Outcome> run_transaction(Client& self);
   Task<> wait_for_client(Client& self, Duration client_cpu, Duration delay);
-  Task<bool> execute(Client& self, const Step& step, std::int64_t& key);
-  Task<bool> execute_in_parts(Client& self, const Step& step, std::int64_t& key);
 
   Host& host_;
   WorkloadOptions options_;
@@ -71,7 +61,7 @@ class Clients {
   TransactionLog& log_;
   std::int64_t left_to_start_;
   int running_;
-  std::deque<Client> clients_;
+  std::vector<std::unique_ptr<Client>> clients_;
 };
 
 }  // namespace pgwhatif::sim

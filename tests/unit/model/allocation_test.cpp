@@ -14,9 +14,9 @@ TEST(SteadyLoop, ReusesItsCoroutineFrames) {
   run.prepare();
   run.engine.run_until(20s);
   const std::size_t blocks = run.engine.frames().blocks();
-  const std::int64_t committed = run.log.committed;
+  const std::int64_t committed = run.own.log.committed;
   run.engine.run_until(60s);
-  EXPECT_GT(run.log.committed - committed, 10'000);
+  EXPECT_GT(run.own.log.committed - committed, 10'000);
   EXPECT_LT(run.engine.frames().blocks() - blocks, 20U);
 }
 

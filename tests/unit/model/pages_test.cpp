@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "access/keys.hpp"
 #include "postgres/page_summary.hpp"
-#include "workload/keys.hpp"
 
 namespace pgwhatif::sim {
 namespace {

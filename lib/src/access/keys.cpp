@@ -1,6 +1,7 @@
-#include "workload/keys.hpp"
+#include "access/keys.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -39,6 +40,18 @@ double draw_gaussian(Random& random, double limit) {
   }
 }
 
+/// Mixes the bits of a power of two's worth of numbers, again and again until one is in range.
+std::int64_t permute(std::uint64_t rank, std::uint64_t count) {
+  const int bits = std::bit_width(count - 1);
+  do {
+    for (int round = 1; round <= 3; ++round) {
+      rank = (rank * (scramble(round) | 1U) + scramble(count)) & ((std::uint64_t{1} << bits) - 1);
+      rank ^= rank >> (bits + 1) / 2;
+    }
+  } while (rank >= count);
+  return static_cast<std::int64_t>(rank);
+}
+
 }  // namespace
 
 std::int64_t Keys::draw_rank(Random& random, std::int64_t count) const {
@@ -70,15 +83,25 @@ std::int64_t Keys::draw_rank(Random& random, std::int64_t count) const {
 }
 
 std::int64_t Keys::draw(Random& random, std::int64_t rows) const {
+  if (heat_)
+    return static_cast<std::int64_t>(heat_.draw(random) * static_cast<double>(loaded_rows_));
   // Popular keys would drift if their range grew with the table.
   const bool follows_growth = options_.distribution == KeyDistribution::uniform ||
                               options_.distribution == KeyDistribution::recent;
   if (!follows_growth && loaded_rows_ > 0) rows = loaded_rows_;
-  const auto first = nearest(options_.first * static_cast<double>(rows));
-  const auto end = nearest(options_.last * static_cast<double>(rows));
-  if (end - first <= 1) return std::max<std::int64_t>(0, std::min(first, rows - 1));
+  if (keys_per_choice_ == 1) return choose(random, rows);
+  const auto choice = static_cast<double>(choose(random, nearest(rows / keys_per_choice_)));
+  return std::clamp<std::int64_t>((choice + 0.5) * keys_per_choice_, 0,
+                                  std::max<std::int64_t>(rows - 1, 0));
+}
+
+std::int64_t Keys::choose(Random& random, std::int64_t choices) const {
+  const auto first = nearest(options_.first * static_cast<double>(choices));
+  const auto end = nearest(options_.last * static_cast<double>(choices));
+  if (end - first <= 1) return std::max<std::int64_t>(0, std::min(first, choices - 1));
   const std::int64_t rank = draw_rank(random, end - first);
-  return first + (options_.permuted ? reduce(scramble(rank + 1), end - first) : rank);
+  if (options_.permuted) return first + permute(rank, end - first);
+  return options_.reversed ? end - 1 - rank : first + rank;
 }
 
 double Keys::density(double rank_share) const {
@@ -111,9 +134,11 @@ double Keys::density(double rank_share) const {
 }
 
 double Keys::popularity(double place) const {
+  if (heat_) return heat_.popularity(place);
   if (place < options_.first || place >= options_.last) return 0;
   const double width = options_.last - options_.first;
-  if (!options_.permuted) return density((place - options_.first) / width) / width;
+  const double rank = options_.reversed ? options_.last - place : place - options_.first;
+  if (!options_.permuted) return density(rank / width) / width;
   // Neighbouring rows have unrelated ranks, so a place gets the mean of a few.
   constexpr int kNeighbours = 16;
   Random ranks(static_cast<std::uint64_t>(place * 0x1p53));

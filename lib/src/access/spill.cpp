@@ -1,0 +1,49 @@
+#include "access/spill.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pgwhatif::sim {
+namespace {
+
+constexpr std::int64_t kTupleHeaderBytes = 16;  // Of a MinimalTuple.
+
+std::int64_t pages_for(double bytes) { return std::llround(std::ceil(bytes / kPageSize)); }
+
+Spill spill_of_sort(double rows, std::int64_t width, const PostgresOptions& options) {
+  constexpr std::int64_t kSortTupleBytes = 24;
+  constexpr std::int64_t kTapeHeaderBytes = 10;
+  constexpr std::int64_t kBytesPerInputTape = 34 * kPageSize;
+  const std::int64_t chunk_header = options.version >= 17 ? 0 : options.version == 16 ? 8 : 24;
+  const auto each =
+      static_cast<double>(aligned(kTupleHeaderBytes + width) + kSortTupleBytes + chunk_header);
+  const double runs = std::ceil(rows * each / static_cast<double>(options.work_mem.count));
+  if (runs <= 1) return {};
+  const auto order = std::clamp<std::int64_t>(options.work_mem.count / kBytesPerInputTape, 6, 500);
+  return {pages_for(rows * static_cast<double>(width + kTapeHeaderBytes)),
+          static_cast<int>(std::ceil(std::log(runs) / std::log(order) - 1e-9))};
+}
+
+/// The first batch stays in memory, and both sides of the others are written out.
+Spill spill_of_hash(double rows, const WorkArea& area, const PostgresOptions& options) {
+  constexpr std::int64_t kLinkAndBucketBytes = 16 + 8;
+  constexpr std::int64_t kHashValueBytes = 4;
+  const auto each =
+      static_cast<double>(kLinkAndBucketBytes + kTupleHeaderBytes + aligned(area.width));
+  const double memory = static_cast<double>(options.work_mem.count) * options.hash_mem_multiplier;
+  if (rows * each <= memory) return {};
+  const double batches = std::exp2(std::ceil(std::log2(rows * each / memory)));
+  const double all_rows = rows + static_cast<double>(area.probe_bytes) / area.width;
+  const auto stored = static_cast<double>(kHashValueBytes + kTupleHeaderBytes + area.width);
+  return {pages_for(all_rows * stored * (1 - 1 / batches)), 1};
+}
+
+}  // namespace
+
+Spill spill_of(const WorkArea& area, std::int64_t rows, const PostgresOptions& options) {
+  const auto count = static_cast<double>(rows);
+  return area.sorts ? spill_of_sort(count, area.width, options)
+                    : spill_of_hash(count, area, options);
+}
+
+}  // namespace pgwhatif::sim
