@@ -93,3 +93,4 @@ def test_rolled_back_rows_are_logged_and_take_room(load):
     assert simulated.rollbacks == real.rollbacks == 1000
     assert simulated.wal_bytes == pytest.approx(real.wal_bytes, rel=0.1)
     assert simulated.sizes["items"] == pytest.approx(real.sizes["items"], rel=0.1)
+    assert simulated.sizes["items_pkey"] == pytest.approx(real.sizes["items_pkey"], rel=0.1)
