@@ -139,6 +139,7 @@ TEST(PgbenchScript, AFunctionOfOneDrawKeepsItsDistribution) {
   EXPECT_TRUE(operations[1].same_key);
   EXPECT_EQ(operations[2].keys.distribution, KeyDistribution::uniform);
   EXPECT_FALSE(operations[2].same_key);
+  EXPECT_EQ(statement("SELECT * FROM t WHERE owner = 'user' || :j").rows, 1);
 }
 
 TEST(PgbenchScript, CompositeKeysCoverTheProductOfTheirColumns) {
@@ -156,6 +157,7 @@ TEST(PgbenchScript, CompositeKeysCoverTheProductOfTheirColumns) {
             10);
   // Another condition does not make a key composite unless the two make up the table.
   EXPECT_DOUBLE_EQ(statement("SELECT * FROM t WHERE id = :j AND v = :k").keys.last, 0.05);
+  EXPECT_DOUBLE_EQ(statement("SELECT * FROM t WHERE id = 5 AND v = :k").keys.last, 0.005);
 }
 
 TEST(PgbenchScript, TakesDefinedVariables) {

@@ -50,9 +50,11 @@ std::string without_frame(std::string_view text) {
       line = line.substr(0, line.find_last_not_of(" \t") + 1);
       if (line.ends_with(mark)) line.remove_suffix(mark.size());
     }
+    // A line of JSON that has lost its indentation is between quotes too.
+    const bool is_member = contains(line, "\": ") && !contains(line, "\"\": ");
     plain += quoted_json ? boost::replace_all_copy(std::string(line), "\"\"", "\"")
-             : contains(line, "\": ") && !contains(line, "\"\": ") ? std::string(line)
-                                                                   : unquoted_name(line);
+             : is_member ? std::string(line)
+                         : unquoted_name(line);
     plain += '\n';
   }
   return plain;
@@ -95,8 +97,7 @@ PlanFile read_explain_output(std::string_view framed) {
   read_json_plans(text, lines, plans, file.faults);
   std::ranges::stable_sort(plans, {}, &Plan::line);
   for (Plan& plan : plans) file.executions.emplace_back().push_back(std::move(plan));
-  if (plans.empty() && file.faults.empty())
-    file.faults.push_back(fmt::format("line 1: {}", kOtherFormat));
+  if (plans.empty() && file.faults.empty()) file.faults.emplace_back(kOtherFormat);
   return file;
 }
 
@@ -141,7 +142,7 @@ LoggedPlan from_stderr(const TextLines& lines, std::size_t at) {
     return !contains(line, kLogMarker) && (line.starts_with('\t') || !starts_message(line));
   };
   // The server indents further lines by a tab, before which a collector may put its own prefix.
-  while (++at < lines.size() && continues(lines[at])) {
+  for (++at; at < lines.size() && continues(lines[at]); ++at) {
     const std::string line = boost::replace_first_copy(std::string(lines[at]), "#011", "\t");
     logged.text += line.substr(line.find('\t') + 1) + '\n';
   }
@@ -162,40 +163,50 @@ void read_logged_plan(const LoggedPlan& logged, int line, std::vector<Plan>& pla
   read_text_plans(lines, line, plans, faults);
   if (plans.empty() && faults.size() == known_faults) throw InputError(std::string(kOtherFormat));
   if (plans.empty()) return;
-  const std::string_view head(text.data(), lines[plans.front().line - line].data());
+  const std::string_view head = text.substr(0, text.find(lines[plans.front().line - line]));
   plans.front().query =
       text_after(head.substr(0, head.find("\nQuery Parameters:")), "Query Text:").value_or("");
+}
+
+/// The message that starts on line `at` of `text`, in the form of whichever `log_destination`.
+LoggedPlan message_at(std::string_view text, const TextLines& lines, std::size_t at) {
+  const std::string_view line = lines[at];
+  const std::size_t marker = line.find(kLogMarker);
+  if (contains(line, R"(plan:\n)"))
+    return from_jsonlog(line.substr(std::min(line.find('{'), marker)));
+  if (contains(line, kCsvMessage) && !line.starts_with(kCsvMessage)) {
+    return from_csvlog(line, text.substr(line.data() - text.data() + marker));
+  }
+  return from_stderr(lines, at);
 }
 
 PlanFile read_plan_log(std::string_view text) {
   const TextLines lines = split(text, '\n');
   PlanFile file;
   std::map<std::string, Execution> unfinished;  // By session.
-  for (std::size_t at = 0; at < lines.size(); ++at) try {
-      const std::string_view line = lines[at];
-      const std::size_t marker = line.find(kLogMarker);
-      if (marker == std::string_view::npos) continue;
-      const LoggedPlan logged =
-          contains(line, R"(plan:\n)") ? from_jsonlog(line.substr(std::min(line.find('{'), marker)))
-          : contains(line, kCsvMessage) && !line.starts_with(kCsvMessage)
-              ? from_csvlog(line, text.substr(line.data() - text.data() + marker))
-              : from_stderr(lines, at);
-      std::vector<Plan> plans;
-      read_logged_plan(logged, static_cast<int>(at) + 1, plans, file.faults);
-      if (plans.empty()) continue;
-      if (const auto duration = number_before(line, kLogMarker)) {
-        file.shortest_ms = std::min(file.shortest_ms.value_or(*duration), *duration);
-      }
-      Execution& execution = unfinished[logged.session];
-      Plan& plan = execution.emplace_back(std::move(plans.front()));
-      plan.line = static_cast<int>(at) + 1;
-      plan.fingerprint = fingerprint_of(plan.query);
-      const bool nested = plan.checks_foreign_key() || contains(logged.context, "SQL ") ||
-                          contains(logged.context, "PL/");
-      if (!nested) file.executions.push_back(std::exchange(execution, {}));
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    if (!contains(lines[at], kLogMarker)) continue;
+    const int number = static_cast<int>(at) + 1;
+    LoggedPlan logged;
+    std::vector<Plan> plans;
+    try {
+      logged = message_at(text, lines, at);
+      read_logged_plan(logged, number, plans, file.faults);
     } catch (const InputError& error) {
-      file.faults.push_back(fmt::format("line {}: {}", at + 1, error.what()));
+      file.faults.push_back(fmt::format("line {}: {}", number, error.what()));
     }
+    if (plans.empty()) continue;
+    if (const auto duration = number_before(lines[at], kLogMarker)) {
+      file.shortest_ms = std::min(file.shortest_ms.value_or(*duration), *duration);
+    }
+    Execution& execution = unfinished[logged.session];
+    Plan& plan = execution.emplace_back(std::move(plans.front()));
+    plan.line = number;
+    plan.fingerprint = fingerprint_of(plan.query);
+    const bool nested = plan.checks_foreign_key() || contains(logged.context, "SQL ") ||
+                        contains(logged.context, "PL/");
+    if (!nested) file.executions.push_back(std::exchange(execution, {}));
+  }
   // CALL and DO have no plan of their own that would end theirs.
   for (auto& [session, execution] : unfinished) {
     for (Plan& plan : execution) file.executions.emplace_back().push_back(std::move(plan));

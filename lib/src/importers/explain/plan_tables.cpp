@@ -22,7 +22,8 @@ std::ptrdiff_t columns_served(const IndexOptions& index, const std::vector<Compa
 
 const TableOptions* find_relation(std::span<const TableOptions> tables, const std::string& schema,
                                   const std::string& relation) {
-  for (const std::string& wanted : {schema + "." + relation, relation}) {
+  const std::string qualified = schema + "." + relation;
+  for (const std::string& wanted : {qualified, relation}) {
     const auto found = std::ranges::find(tables, wanted, &TableOptions::name);
     if (found != tables.end()) return &*found;
   }

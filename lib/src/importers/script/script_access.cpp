@@ -31,7 +31,7 @@ void add_undeclared_columns(std::vector<ScriptValue>& parts, const TableOptions&
   const auto rows = static_cast<double>(table.rows);
   std::vector<std::string> seen = columns_of(table.indexes.front());
   std::vector<ScriptValue> longer = parts;
-  double values = parts.front().span();
+  double values = std::max(parts.front().high, parts.front().span());
   for (const JsonNode& reference : statement["whereClause"].find_all("ColumnRef")) {
     const std::string column = last_name(reference["fields"]);
     if (values >= rows / 2 || seen.size() == kMaxIndexColumns) break;
@@ -50,7 +50,9 @@ Access access_by_prefix(Access access, const TableOptions& table, const IndexOpt
                         std::size_t columns, double most_rows) {
   const ScriptValue& key = *access.key;
   const bool declared = index.rows_per_value > 1 && columns == 1;
-  if (!key.has_range() && !declared) return access;
+  // A UUID or an address that is made from a number is unique, unless it is part of a longer key.
+  const bool counts_values = key.known || (key.traced && columns < columns_of(index).size());
+  if (!counts_values && !declared) return access;
   // Nothing else says how many values the columns have, but the range that is drawn from.
   if (key.is_constant() && !declared) throw NeedsPlan("a constant value of " + index.column);
   const double matches = declared ? index.rows_per_value * table.partitions
@@ -89,7 +91,7 @@ Access access_by_equality(const TableOptions& table, const IndexOptions& index,
     }
     keys[at] = composite(parts, table.rows);
   }
-  const Access access = access_by_keys(table, index, keys);
+  Access access = access_by_keys(table, index, keys);
   if (is_primary(table, index) && whole && (unique || lists.size() > 1)) {
     check_key_range(table, *access.key);
     return access;

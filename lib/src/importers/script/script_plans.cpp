@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <functional>
 #include <set>
 
 #include "importers/explain/plan_tables.hpp"
