@@ -35,11 +35,17 @@ PageGeometry gin_leaf(const IndexOptions& index, double heap_pages) {
   const double each = pages_between >= 1 ? gap_bytes(pages_between * kAddressesPerPage)
                                          : 1 + pages_between * (gap_bytes(kAddressesPerPage) - 1);
   const double list = (rows - 1) * each;
-  // A build adds keys in order and splits leaves evenly, but packs the trees of long lists.
-  PageGeometry leaf = PageGeometry::leaf(index.key_width.count, list > kLargestEntry ? 100 : 50);
-  const double entry = leaf.item_bytes + kPointer + kListHeaderBytes + list;
-  const double own_pages = list > kLargestEntry ? std::ceil(list / leaf.usable_bytes) : 0;
-  leaf.item_bytes = std::max(entry, own_pages * leaf.usable_bytes) / rows - kPointer;
+  PageGeometry leaf = PageGeometry::leaf(index.key_width.count, 100);
+  double entry = leaf.item_bytes + kPointer + kListHeaderBytes + list;
+  if (list > kLargestEntry) {
+    // A long list gets a tree of its own, which is packed.
+    const double leaves = std::ceil(list / leaf.usable_bytes);
+    entry = (leaves > 1 ? leaves + 1 : 1) * leaf.usable_bytes;
+  } else {
+    // A build adds keys in order, and each split leaves half of a page and one entry behind.
+    leaf.reserve_bytes = static_cast<int>(leaf.usable_bytes / 2.0 - entry);
+  }
+  leaf.item_bytes = entry / rows - kPointer;
   return leaf;
 }
 
@@ -166,9 +172,10 @@ double IndexShape::scattered_place(std::int64_t key) const {
   const auto rows =
       static_cast<double>(std::max<std::int64_t>(1, partitions_.loaded_rows(partition)));
   const auto offset = static_cast<double>(key - partitions_.first_key(partition));
-  const std::int64_t value = options.value_span == 1
-                                 ? static_cast<std::int64_t>(unit_hash(key, 4) * values)
-                                 : value_of(key);
+  // The row has any of the values that span its part of the table.
+  const double first = options.value_span == 1 ? 0 : value_of(key) - values * options.value_span;
+  const auto value =
+      static_cast<std::int64_t>(first + unit_hash(key, 4) * values * options.value_span);
   const double age = options.value_span == 1 ? std::max(1e-6, 1 - offset / rows) : 0.5;
   return place_beside(key, value_end(key, value) - age / values);
 }

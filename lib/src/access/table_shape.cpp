@@ -1,6 +1,7 @@
 #include "access/table_shape.hpp"
 
 #include <algorithm>
+#include <numbers>
 #include <tuple>
 
 namespace pgwhatif::sim {
@@ -20,12 +21,11 @@ PageGeometry geometry_of(const TableOptions& table) {
   return page;
 }
 
-/// A page of mixed rows ends with the gap that the next row did not fit, which is E[w²] / 2E[w].
+/// The free space map fills a page of mixed rows until not even the narrowest would fit.
 double rows_per_page_of(const TableOptions& table, const PageGeometry& page) {
-  const auto deviation = static_cast<double>(table.row_width_deviation.count);
-  if (deviation == 0) return page.items_when_loaded();
+  if (table.row_width_deviation.count == 0) return page.items_when_loaded();
   const double mean = page.item_bytes + PageGeometry::kPointerBytes;
-  const double gap = (mean * mean + deviation * deviation) / (2 * mean);
+  const double gap = (mean - width_reach(table)) / 2;
   return std::clamp<double>((page.usable_bytes - page.reserve_bytes - gap) / mean, 1,
                             page.max_pointers);
 }
@@ -68,6 +68,11 @@ int TableShape::index_named(std::string_view name) const {
     if (name.empty() || options.indexes[index].name == name) return index;
   }
   return kNone;
+}
+
+double width_reach(const TableOptions& table) {
+  return std::min<double>(table.row_width_deviation.count * std::numbers::sqrt3,
+                          table.row_width.count);
 }
 
 std::int64_t chunks_per_value(const ToastOptions& toast) {

@@ -48,6 +48,8 @@ using TableShapes = std::vector<TableShape>;
 TableShapes shapes_of(const std::vector<TableOptions>& tables);
 /// The position of a table. An empty name is the largest's.
 int table_named(const TableShapes& tables, std::string_view name);
+/// Mixed widths are taken to lie evenly within this many bytes of their mean.
+double width_reach(const TableOptions& table);
 /// The rows in its TOAST table of one row's values.
 std::int64_t chunks_per_value(const ToastOptions& toast);
 

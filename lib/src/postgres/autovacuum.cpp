@@ -34,13 +34,13 @@ Autovacuum::Autovacuum(Cpu& cpu, const StorageContext& context, std::deque<Table
     workers_.emplace_back(cpu);
 }
 
-void Autovacuum::start() {
-  if (options_.autovacuum) launcher_.start([this] { return launch(launcher_); });
+void Autovacuum::start(Duration delay) {
+  if (options_.autovacuum) launcher_.start([this, delay] { return launch(launcher_, delay); });
 }
 
-Task<> Autovacuum::launch(Backend& self) {
+Task<> Autovacuum::launch(Backend& self, Duration delay) {
   while (true) {
-    co_await self.sleep(options_.autovacuum_naptime);
+    co_await self.sleep(std::exchange(delay, options_.autovacuum_naptime));
     const auto idle = std::find_if(workers_.begin(), workers_.end(),
                                    [](const Worker& worker) { return !worker.running(); });
     if (idle != workers_.end()) idle->start([this, &worker = *idle] { return work(worker); });

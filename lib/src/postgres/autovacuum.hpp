@@ -20,7 +20,8 @@ class Autovacuum {
  public:
   Autovacuum(Cpu& cpu, const StorageContext& context, std::deque<Table>& tables, Random random);
 
-  void start();
+  /// The first worker starts after `delay`.
+  void start(Duration delay);
   /// The dead rows at which a table is vacuumed, over all of its partitions.
   [[nodiscard]] double threshold(const Table& table) const;
   /// The latest runs, those under way included, with times counted from `origin`.
@@ -33,7 +34,7 @@ class Autovacuum {
     bool vacuuming = false;
   };
 
-  Task<> launch(Backend& self);
+  Task<> launch(Backend& self, Duration delay);
   Task<> work(Worker& self);
   [[nodiscard]] double threshold(const Table& table, double rows) const;
   [[nodiscard]] bool needs_freezing(const PartitionActivity& activity) const;

@@ -208,10 +208,10 @@ Task<> BTree::insert(Backend& backend, std::int64_t key, Entry entry) {
     ++key_changes_;
     if (shape_.in_order(key) && !write_heat_) ++rekeyed_;
   }
-  return add(backend, place, 1, entry);
+  return add(backend, place, 1, entry, inner_.layout.item_bytes);
 }
 
-Task<> BTree::add(Backend& backend, double place, int entries, Entry entry) {
+Task<> BTree::add(Backend& backend, double place, int entries, Entry entry, double bytes) {
   while (place >= static_cast<double>(chain_.end())) {
     Buffer* added = co_await new_leaf(backend);
     chain_.append(block_of(added->page));
@@ -225,8 +225,6 @@ Task<> BTree::add(Backend& backend, double place, int entries, Entry entry) {
     leaf->state.remove_row(context_.wal.inserted() + 1, random_);
   }
   backend.charge(backend.costs().index_insert);
-  const double bytes = inner_.layout.item_bytes +
-                       (entries - 1) * (leaves_.layout.item_bytes + PageLayout::kPointerBytes);
   context_.log.log(backend, kEntryInsertBytes + static_cast<int>(bytes), *leaf);
   leaf->unpin();
 }

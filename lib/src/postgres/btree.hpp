@@ -53,8 +53,8 @@ class BTree final : public Index {
   int scan(Backend& backend, Buffer& leaf, std::int64_t entries) {
     return leaf.state.dead_indexed == 0 ? 0 : kill(backend, leaf, entries);
   }
-  /// Adds `entries` to one leaf, in one record.
-  Task<> add(Backend& backend, double place, int entries, Entry entry);
+  /// Adds `entries` to one leaf, in one record that carries `bytes`.
+  Task<> add(Backend& backend, double place, int entries, Entry entry, double bytes);
   /// Makes one entry at the place dead.
   void note_dead_at(double place);
   /// Splits a loaded leaf with no I/O and no WAL. For starting states.

@@ -77,11 +77,15 @@ Task<> Gin::clean_up(Backend& backend) {
   const double distinct =
       std::max(-values * std::expm1(-entries / values), entries / shape_.entries_per_leaf);
   const auto inserts = static_cast<std::int64_t>(std::ceil(distinct));
+  // A key's whole list is logged again, or one segment of a long one.
+  constexpr double kSegmentBytes = 384;
+  const double list =
+      shape_.options.rows_per_value * (shape_.leaf.item_bytes + PageGeometry::kPointerBytes);
   for (std::int64_t number = 0; number < inserts; ++number) {
     const double share = (static_cast<double>(number) + random_.uniform()) / inserts;
     const auto rows = static_cast<int>(std::max<std::int64_t>(1, random_.round(entries / inserts)));
-    co_await tree_.add(backend, shape_.place_beside(heap_.key_count(), share), rows,
-                       Entry::new_row);
+    co_await tree_.add(backend, shape_.place_beside(heap_.key_count(), share), rows, Entry::new_row,
+                       list < kPageSize / 3.0 ? list : kSegmentBytes);
     co_await context_.wal.make_room(backend);
     co_await backend.compute_if_due();
   }

@@ -1,7 +1,6 @@
 #include "postgres/heap.hpp"
 
 #include <algorithm>
-#include <numbers>
 
 namespace pgwhatif::sim {
 namespace {
@@ -41,6 +40,7 @@ Heap::Heap(const StorageContext& context, int number, const TableShape& shape, R
       number_(number),
       shape_(shape),
       row_width_(static_cast<int>(std::min(shape.options.row_width.count, kPageSize))),
+      width_reach_(width_reach(shape.options)),
       random_(random),
       fork_(create_fork(context, shape, random)),
       places_(shape, fork_) {}
@@ -71,16 +71,15 @@ WalRecord Heap::row_record(int overhead, int carried, const Buffer& buffer) cons
           .row_bytes = row_width_};
 }
 
-/// Of one row's columns. Mixed widths are spread evenly around their mean.
+/// Of one row's columns.
 int Heap::draw_width() {
-  const auto deviation = static_cast<double>(shape_.options.row_width_deviation.count);
-  if (deviation == 0) return row_width_;
-  const double reach = std::min<double>(deviation * std::numbers::sqrt3, row_width_);
-  return static_cast<int>(nearest(row_width_ + reach * (2 * random_.uniform() - 1)));
+  if (width_reach_ == 0) return row_width_;
+  return static_cast<int>(nearest(row_width_ + width_reach_ * (2 * random_.uniform() - 1)));
 }
 
+/// Narrower rows would later fill the gap that a wide one leaves, so a page takes a little more.
 bool Heap::has_room(const PageState& page, int width) const {
-  return fork_.layout.fits_new_row(page, width - row_width_);
+  return fork_.layout.fits_new_row(page, width - row_width_ - static_cast<int>(width_reach_ / 2));
 }
 
 Task<Buffer*> Heap::find_room(Session& session, int width, BufferRing* ring) {

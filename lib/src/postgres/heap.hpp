@@ -44,6 +44,7 @@ class Heap {
   [[nodiscard]] std::int64_t home_block(std::int64_t key) const { return places_.home_block(key); }
   [[nodiscard]] PageId page_of(std::int64_t key) const { return fork_.page(places_.block_of(key)); }
   [[nodiscard]] RowPlaces& places() { return places_; }
+  [[nodiscard]] const RowPlaces& places() const { return places_; }
   /// Of a partition's blocks, or of all from there on.
   [[nodiscard]] std::int64_t first_block(std::int64_t partition) const {
     return partition > shape_.partitions.last()
@@ -106,6 +107,7 @@ class Heap {
   int number_;
   const TableShape& shape_;
   int row_width_;
+  double width_reach_;
   Random random_;
   Fork& fork_;
   RowPlaces places_;

@@ -65,7 +65,7 @@ void Host::start_recovery(Duration first_checkpoint) {
 
 void Host::promote() {
   wal_writer_.start();
-  autovacuum_.start();
+  autovacuum_.start(setup_.first_autovacuum);
 }
 
 void Host::connect(Session& session) {

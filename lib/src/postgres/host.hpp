@@ -22,6 +22,7 @@ struct HostSetup {
   PostgresOptions postgres;
   DatasetOptions dataset;  ///< With pgbench's tables spelled out.
   Bytes ready_wal;
+  Duration first_autovacuum;
 };
 
 /// The pages of a data set as loaded.

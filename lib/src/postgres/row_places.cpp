@@ -1,13 +1,9 @@
 #include "postgres/row_places.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace pgwhatif::sim {
-namespace {
-
-std::uint64_t bit_of(std::int64_t key) { return std::uint64_t{1} << (key & 63); }
-
-}  // namespace
 
 std::int64_t RowPlaces::block_of_new_row(std::int64_t key) const {
   const std::int64_t loaded_rows = shape_.options.rows;
@@ -17,16 +13,10 @@ std::int64_t RowPlaces::block_of_new_row(std::int64_t key) const {
   return added == 0 ? loaded_pages_ - 1 : loaded_pages_ + static_cast<std::int64_t>(share * added);
 }
 
-const RowPlaces::Place* RowPlaces::exact_place(std::int64_t key) const {
-  if (!is_new(key) && (followed_ & bit_of(key)) == 0) return nullptr;
-  const Place& place = exact_[key % kExactRows];
-  return place.key_after == key + 1 ? &place : nullptr;
-}
-
 std::int64_t RowPlaces::block_of(std::int64_t key) const {
-  if (const Place* place = exact_place(key)) return place->block;
+  if (const Place& place = exact_[key % kExactRows]; place.key_after == key + 1) return place.block;
   const std::int64_t home = home_block(key);
-  if (moved_to_new_pages_ + moved_to_old_pages_ == 0 || (is_new(key) && !has_past_)) return home;
+  if (moved_to_new_pages_ + moved_to_old_pages_ == 0) return home;
   const double moved = fork_.summary->moved_rows_per_page(home);
   if (moved == 0) return home;
   const std::uint64_t hash = scramble(key);
@@ -45,19 +35,22 @@ std::int64_t RowPlaces::add(std::int64_t block) {
 }
 
 void RowPlaces::move(std::int64_t key, std::int64_t from, std::int64_t to) {
-  if (is_new(key) || exact_place(key) != nullptr) set(key, to);
+  const std::int64_t holder = exact_[key % kExactRows].key_after - 1;
+  if (holder < 0 || holder == key) return set(key, to);
+  count_move(key, from, to);
+}
+
+void RowPlaces::set(std::int64_t key, std::int64_t block) {
+  const Place old = std::exchange(exact_[key % kExactRows], {key + 1, block});
+  const std::int64_t other = old.key_after - 1;
+  if (other >= 0 && other != key && other < shape_.options.rows && old.block != home_block(other)) {
+    count_move(other, home_block(other), old.block);
+  }
+}
+
+void RowPlaces::count_move(std::int64_t key, std::int64_t from, std::int64_t to) {
   if (from == home_block(key)) fork_.summary->note_moved_rows(from, 1);
   ++(to < loaded_pages_ ? moved_to_old_pages_ : moved_to_new_pages_);
-}
-
-void RowPlaces::follow(std::int64_t key) {
-  set(key, block_of(key));
-  if (!is_new(key)) followed_ |= bit_of(key);
-}
-
-void RowPlaces::count_past_moves(std::int64_t rows) {
-  moved_to_new_pages_ += rows;
-  has_past_ = true;
 }
 
 }  // namespace pgwhatif::sim

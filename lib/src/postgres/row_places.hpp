@@ -1,5 +1,6 @@
-// On which page each row is. That is known exactly for the newest rows, and for those that clients
-// contend for. Of the others only counts are kept, and a hash of the key decides which have moved.
+// On which page each row is. A small table has the exact places of the newest rows, of those that
+// clients contend for, and of the first to move, among which the popular ones are. Of the others
+// only counts are kept, and a hash of the key decides which have moved.
 #pragma once
 
 #include <cstdint>
@@ -27,9 +28,10 @@ class RowPlaces {
   std::int64_t add(std::int64_t block);
   void move(std::int64_t key, std::int64_t from, std::int64_t to);
   /// Keeps the row's exact place from now on.
-  void follow(std::int64_t key);
+  void follow(std::int64_t key) { set(key, block_of(key)); }
   /// Rows that moved to the table's end before the run.
-  void count_past_moves(std::int64_t rows);
+  void count_past_moves(std::int64_t rows) { moved_to_new_pages_ += rows; }
+  void prefetch(std::int64_t key) const { exact_.prefetch(key % kExactRows); }
 
  private:
   static constexpr std::int64_t kExactRows = 1 << 17;
@@ -39,10 +41,9 @@ class RowPlaces {
     std::int64_t block;
   };
 
-  [[nodiscard]] bool is_new(std::int64_t key) const { return key >= key_count_ - kExactRows; }
-  [[nodiscard]] const Place* exact_place(std::int64_t key) const;
   [[nodiscard]] std::int64_t block_of_new_row(std::int64_t key) const;
-  void set(std::int64_t key, std::int64_t block) { exact_[key % kExactRows] = {key + 1, block}; }
+  void set(std::int64_t key, std::int64_t block);
+  void count_move(std::int64_t key, std::int64_t from, std::int64_t to);
 
   const TableShape& shape_;
   Fork& fork_;
@@ -50,8 +51,6 @@ class RowPlaces {
   std::int64_t key_count_;
   std::int64_t moved_to_new_pages_ = 0;
   std::int64_t moved_to_old_pages_ = 0;
-  bool has_past_ = false;
-  std::uint64_t followed_ = 0;  // A bit for each old row's hash, which spares most look-ups.
   LargeArray<Place> exact_{kExactRows};
 };
 

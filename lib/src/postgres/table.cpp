@@ -73,6 +73,7 @@ bool Table::all_visible(PageId page) const {
 
 void Table::prefetch(const IndexScan& scan, std::int64_t key) const {
   tree(scan.search.index).prefetch(key);
+  heap_.places().prefetch(key);
   context_.pool.prefetch(heap_.fork().page(heap_.home_block(key)));
 }
 

@@ -59,8 +59,12 @@ Mix whole_mix(const WorkloadOptions& workload, const TableShapes& tables) {
 }
 
 HostSetup host_setup(const Scenario& scenario) {
-  HostSetup setup{scenario.host, scenario.storage, scenario.postgres, scenario.dataset,
-                  scenario.start.wal_size.value_or(scenario.postgres.max_wal_size)};
+  HostSetup setup{scenario.host,
+                  scenario.storage,
+                  scenario.postgres,
+                  scenario.dataset,
+                  scenario.start.wal_size.value_or(scenario.postgres.max_wal_size),
+                  scenario.start.first_autovacuum.value_or(scenario.postgres.autovacuum_naptime)};
   if (scenario.decode.enabled || scenario.measure == Measure::decode) {
     setup.postgres.wal_level = WalLevel::logical;
   }

@@ -45,6 +45,7 @@ struct StartOptions {
   DeadRowOptions dead_rows{};
   WarmUpOptions warm_up{};
   std::optional<Duration> lead_in{};  ///< The workload runs this long before timing starts.
+  std::optional<Duration> first_autovacuum{};  ///< From the server's start. Empty: after one nap.
 };
 
 }  // namespace pgwhatif

@@ -41,14 +41,13 @@ std::int64_t read_series(const JsonNode& from, ScriptEvaluator& evaluator) {
 
 /// What a row of an INSERT gives a column. Without a list of columns, only `place` can tell.
 ScriptValue inserted_value(const JsonNode& statement, const JsonNode& row,
-                           const std::string& column, std::optional<std::size_t> place,
+                           const std::string& column, const std::optional<std::size_t>& place,
                            ScriptEvaluator& evaluator) {
   const std::vector<JsonNode> names = statement["cols"].items();
-  if (!names.empty()) place.reset();
+  JsonNode value = names.empty() && place ? row.item(*place) : JsonNode();
   for (std::size_t at = 0; at < names.size(); ++at) {
-    if (names[at]["ResTarget"]["name"].text() == column) place = at;
+    if (names[at]["ResTarget"]["name"].text() == column) value = row.item(at);
   }
-  const JsonNode value = place ? row.item(*place) : JsonNode();
   return evaluator.evaluate(value["ResTarget"] ? value["ResTarget"]["val"] : value);
 }
 
