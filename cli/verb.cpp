@@ -23,7 +23,9 @@ std::vector<po::option> tokenise(const Verb& verb, const std::vector<std::string
   std::vector<std::string> names{"--help"};
   known.add_options()("help,h", "");
   for (const Option& option : verb.options) {
-    known.add_options()(option.name, new po::untyped_value(*option.value == '\0'), "");
+    const std::string forms =
+        fmt::format("{}{}{}", option.name, *option.letter == '\0' ? "" : ",", option.letter);
+    known.add_options()(forms.c_str(), new po::untyped_value(*option.value == '\0'), "");
     names.push_back(std::string("--") + option.name);
   }
   // An abbreviation would break when a later version adds an option.
@@ -99,7 +101,8 @@ std::string help_text(const Verb& verb) {
   if (!verb.details.empty()) text += "\n" + wrap(verb.details);
   TextTable options({"", ""});
   for (const Option& option : verb.options) {
-    options.add({fmt::format("--{} {}", option.name, option.value), option.help});
+    const std::string letter = *option.letter == '\0' ? "" : fmt::format("-{}, ", option.letter);
+    options.add({fmt::format("{}--{} {}", letter, option.name, option.value), option.help});
   }
   if (!options.empty()) text += "\nOptions:\n" + options.render(2);
   text += "\nExamples:\n";

@@ -25,6 +25,7 @@ struct Option {
   const char* name = "";
   const char* value = "";  ///< What the help calls its value. Empty for a switch.
   const char* help = "";
+  const char* letter = "";  ///< Of its short form, if it has one.
 };
 
 inline constexpr Option kSetOption{"set", "KEY=VALUE", "Change a scenario key. May be repeated."};

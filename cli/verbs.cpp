@@ -7,6 +7,7 @@ std::vector<Verb> verbs() {
   all.push_back(run_verb());
   all.push_back(compare_verb());
   all.push_back(sweep_verb());
+  all.push_back(capture_verb());
   all.push_back(import_verb());
   all.push_back(snapshot_sql_verb());
   all.push_back(fio_job_verb());

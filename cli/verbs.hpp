@@ -10,6 +10,7 @@ namespace pgwhatif::cli {
 Verb run_verb();
 Verb compare_verb();
 Verb calibrate_verb();
+Verb capture_verb();
 Verb import_verb();
 Verb snapshot_sql_verb();
 Verb fio_job_verb();

@@ -5,7 +5,8 @@ include(GNUInstallDirs)
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/pgwhatif)
 
 # A program that links the static library needs these, but none of their headers.
-foreach(library fmt::fmt HDF5::HDF5 Threads::Threads tomlplusplus::tomlplusplus pgwhatif::pg_query)
+foreach(library fmt::fmt HDF5::HDF5 PostgreSQL::PostgreSQL Threads::Threads
+                tomlplusplus::tomlplusplus pgwhatif::pg_query)
   target_link_libraries(pgwhatif INTERFACE $<INSTALL_INTERFACE:$<LINK_ONLY:${library}>>)
 endforeach()
 

@@ -6,6 +6,7 @@ if(NOT CMAKE_C_COMPILER_LOADED)
 endif()
 find_dependency(HDF5 COMPONENTS C)
 find_dependency(fmt CONFIG)
+find_dependency(PostgreSQL)
 find_dependency(Threads)
 find_dependency(tomlplusplus CONFIG)
 

@@ -3,6 +3,7 @@ find_package(Eigen3 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED CONFIG)
+find_package(PostgreSQL REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED CONFIG)
 find_library(PG_QUERY_LIBRARY pg_query REQUIRED)
@@ -19,7 +20,7 @@ endfunction()
 
 # The code that works on plain values, and needs less optimisation.
 add_library(pgwhatif_values OBJECT)
-foreach(folder importers results scenario studies)
+foreach(folder capture importers results scenario studies)
   add_unit(pgwhatif_values ${folder} ${folder}/*.cpp)
 endforeach()
 add_unit(pgwhatif_values text core/text.cpp core/units.cpp)
@@ -44,7 +45,7 @@ target_include_directories(pgwhatif_internals INTERFACE src)
 target_link_libraries(
   pgwhatif_internals
   INTERFACE Boost::headers Eigen3::Eigen fmt::fmt HDF5::HDF5 nlohmann_json::nlohmann_json
-            Threads::Threads tomlplusplus::tomlplusplus ${PG_QUERY_LIBRARY})
+            PostgreSQL::PostgreSQL Threads::Threads tomlplusplus::tomlplusplus ${PG_QUERY_LIBRARY})
 target_link_libraries(pgwhatif PRIVATE $<BUILD_INTERFACE:pgwhatif_internals>)
 target_link_libraries(pgwhatif_values PRIVATE pgwhatif_internals)
 target_include_directories(pgwhatif_values PRIVATE include)

@@ -18,6 +18,7 @@ BELOW: dict[str, list[str]] = {
     "replication": ["postgres"],
     "scenario": ["access"],
     "importers": ["results", "analytic"],
+    "capture": ["importers"],
     "results": ["scenario"],
     "simulation": ["workload", "replication", "results", "analytic"],
     "studies": ["simulation"],

@@ -7,6 +7,7 @@
 """
 
 from ._calibration import Calibration, calibrate, intervals
+from ._capture import capture
 from ._core import version as __version__
 from ._errors import InputError
 from ._import import Imported, fio_job, import_files, snapshot_sql
@@ -30,6 +31,7 @@ __all__ = [
     "__version__",
     "advise",
     "calibrate",
+    "capture",
     "catalog",
     "compare",
     "fio_job",

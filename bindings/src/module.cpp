@@ -41,6 +41,7 @@ PYBIND11_MODULE(_core, module) {
   bind_simulation(module);
   bind_sweep(module);
   bind_calibration(module);
+  bind_capture(module);
   bind_import(module);
   bind_planning(module);
 }

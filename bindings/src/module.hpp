@@ -12,6 +12,7 @@ void bind_result(py::module_& module);
 void bind_simulation(py::module_& module);
 void bind_sweep(py::module_& module);
 void bind_calibration(py::module_& module);
+void bind_capture(py::module_& module);
 void bind_import(py::module_& module);
 void bind_planning(py::module_& module);
 

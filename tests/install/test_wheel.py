@@ -69,7 +69,7 @@ def test_the_wheel_brings_its_own_libraries(run, from_wheel):
         lines = run("ldd", binary).splitlines()
         outside = "".join(line for line in lines if str(from_wheel) not in line)
         assert any("hdf5" in line for line in lines)
-        for library in ("boost", "hdf5", "fmt", "toml", "pg_query", "not found"):
+        for library in ("boost", "hdf5", "fmt", "toml", "pg_query", "libpq", "not found"):
             assert library not in outside
 
 
