@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from measuring.application import read_application
+from measuring.captures import capturing, own_commits_per_second, prepare_capture
+from measuring.cluster import Cluster
 from measuring.explaining import LOGGING, logged_plans, statements_of, typical, without_parameters
 from measuring.plan import read_plans
 from measuring.system import RIG
@@ -57,3 +59,17 @@ def test_each_statement_of_a_script_finds_its_settled_plan(running_server, progr
     assert len(plans[lookup]) == len(plans[count]) == 20
     assert "Index Cond: (oid = $1)" in typical(plans[lookup])
     assert typical(plans[count]).startswith("Aggregate")
+
+
+@pytest.mark.slow
+def test_a_case_is_captured_without_counting_the_capture(running_server, programs):
+    setup = {"capture": True, "database": "postgres", "lead_in_seconds": 0, "seconds": 3}
+    with running_server({}) as connection:
+        cluster = Cluster(programs, Path(connection[1]), Path(connection[1]))
+        subprocess.run([programs / "createuser", *connection, "-Uowner", "-s", "postgres"])
+        prepare_capture(cluster, setup)
+        with capturing(cluster, setup) as taken:
+            pass
+    (capture,) = taken
+    assert '"record":"heat"' in capture
+    assert own_commits_per_second(capture) > 0
