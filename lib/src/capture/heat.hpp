@@ -1,7 +1,6 @@
 // Samples of shared buffers, reduced as they arrive to how often each page comes in.
 #pragma once
 
-#include <boost/container_hash/hash.hpp>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -56,6 +55,11 @@ class HeatSamples {
     double last_seen_s = 0, present_s = 0, dirty_s = 0, usage_s = 0;
   };
   using Place = std::pair<std::int64_t, std::int64_t>;  ///< File and block.
+  struct PlaceHash {
+    std::size_t operator()(const Place& place) const {
+      return static_cast<std::size_t>(place.first) * 0x9e3779b97f4a7c15U + place.second;
+    }
+  };
   using Returns = std::vector<double>;
 
   [[nodiscard]] double share() const;
@@ -68,7 +72,7 @@ class HeatSamples {
   std::uint64_t threshold_;
   int samples_ = 0;
   double seconds_ = 0;
-  std::unordered_map<Place, Page, boost::hash<Place>> pages_;
+  std::unordered_map<Place, Page, PlaceHash> pages_;
   std::vector<Page*> present_;
   std::map<std::int64_t, Returns> returns_;  ///< By file.
 };

@@ -26,7 +26,7 @@ void WaitSamples::add(const Rows& processes) {
 
 Json WaitSamples::summary(double seconds) const {
   std::vector<std::pair<Activity, int>> largest(counts_.begin(), counts_.end());
-  std::ranges::stable_sort(largest, std::greater(), &std::pair<Activity, int>::second);
+  std::ranges::sort(largest, std::greater(), &std::pair<Activity, int>::second);
   std::map<Activity, int> merged;
   for (std::size_t rank = 0; rank < largest.size(); ++rank) {
     auto& [activity, count] = largest[rank];
