@@ -8,7 +8,7 @@
 
 #include "importers/importer.hpp"
 #include "importers/scan.hpp"
-#include "importers/snapshot/snapshot.hpp"
+#include "importers/snapshot/sizes.hpp"
 #include "scenario/schema.hpp"
 #include "scenario/tables.hpp"
 
@@ -125,9 +125,9 @@ TableOptions table_of(const Vacuum& vacuum) {
   TableOptions table{
       .name = vacuum.table,
       .rows = std::llround(rows),
-      .row_width = row_width_for(rows + vacuum.figure("rows_removed"), vacuum.pages, 100)};
+      .row_width = snapshot::row_width_for(rows + vacuum.figure("rows_removed"), vacuum.pages, 100)};
   for (const auto& [name, pages] : vacuum.index_pages) {
-    table.indexes.push_back(index_for(rows, pages, 0, 90));
+    table.indexes.push_back(snapshot::index_for(rows, pages, 0, 90));
     table.indexes.back().name = name;
   }
   // The report names no index that it did not scan.

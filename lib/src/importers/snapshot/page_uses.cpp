@@ -1,0 +1,178 @@
+#include "importers/snapshot/page_uses.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "access/operation.hpp"
+
+namespace pgwhatif::importers::snapshot {
+namespace {
+
+using enum OperationKind;
+using enum Spread;
+
+class UseCounter {
+ public:
+  UseCounter(const ObservedTables& tables, double buffer_pages)
+      : tables_(tables), buffer_pages_(buffer_pages) {}
+
+  void count(const Statement& statement, Step& step) {
+    if (step.table == nullptr) return;
+    statement_ = &statement;
+    const ObservedTable& table = *step.table;
+    const Operation& operation = step.operation;
+    const double runs = statement.calls * step.runs();
+    const double rows = runs * step.rows();
+    const double added = operation.kind == insert ? rows : rows * operation.new_share;
+    add_rows(table, added);
+    if (operation.toast) {
+      const double values = rows * table.options.toast.share;
+      add(table.counts.toast, scattered, values);
+      add(table.counts.toast_index, scattered, values);
+    }
+    if (operation.kind == sequential_scan) {
+      const double pages =
+          step.rows() > 1 ? step.rows() / table.rows_per_page() : table.counts.heap.pages;
+      const bool ring = pages / table.options.partitions > buffer_pages_ / 4;
+      if (step.rows() == 1) add(table.counts.heap, ring ? passing : scattered, runs * pages);
+    }
+    if (!step.searches()) return;
+    search(step, runs, rows - added);
+    if (sim::updates_rows(operation.kind)) add_entries(step, rows - added);
+  }
+
+  std::vector<PageUse> take() { return std::move(uses_); }
+
+ private:
+  void add(const Blocks& relation, Spread spread, double count, Step* scan = nullptr) {
+    if (count > 0) uses_.push_back({statement_, scan, &relation, spread, count});
+  }
+
+  void add_lookups(const ObservedTable& table, std::size_t index, double count) {
+    add(table.counts.heap, keyed, count);
+    const bool in_order = table.options.indexes[index].order == IndexOrder::sequential;
+    add(table.counts.indexes[index].blocks, in_order ? keyed : scattered, count);
+  }
+
+  void add_rows(const ObservedTable& table, double rows) {
+    for (std::size_t at = 0; at < table.options.indexes.size(); ++at) {
+      const IndexOptions& index = table.options.indexes[at];
+      if (index.order != IndexOrder::random) continue;
+      add(table.counts.indexes[at].blocks, table.options.partitions > 1 ? newest : scattered,
+          rows * index.inserted_share.value_or(1));
+    }
+    for (const ForeignKeyOptions& key : table.options.foreign_keys) {
+      const auto parent = std::ranges::find(
+          tables_, key.table, [](const ObservedTable& each) { return each.options.name; });
+      const std::vector<IndexOptions>& indexes = parent->options.indexes;
+      add_lookups(*parent,
+                  std::ranges::find(indexes, key.index, &IndexOptions::name) - indexes.begin(), rows);
+    }
+  }
+
+  void search(Step& step, double runs, double rows) {
+    const ObservedTable& table = *step.table;
+    const Operation& operation = step.operation;
+    const IndexOptions& index = table.options.indexes[step.index];
+    const Blocks& heap = table.counts.heap;
+    const Blocks& leaves = table.counts.indexes[step.index].blocks;
+    if (index.method == IndexMethod::brin) {
+      add(heap, keyed, runs * index.pages_per_range + rows / table.rows_per_page());
+      return;
+    }
+    const bool one_range = operation.kind == range_scan || operation.adjacent;
+    const double searches = one_range ? runs : rows;
+    const double further = std::max(rows - searches, 0.0);
+    const double leaf_uses =
+        searches + further * leaves.pages / std::max(table.counts.rows * index.row_share, 1.0);
+    const double fetched = operation.fetch == RowFetch::index_only ? 0 : 1;
+    if (operation.same_key) {
+      add(heap, repeated, searches);
+      add(leaves, repeated, searches);
+    } else if (index.order == IndexOrder::sequential && index.method == IndexMethod::btree) {
+      add(heap, keyed, fetched * (std::min(searches, rows) + further / table.rows_per_page()));
+      add(leaves, keyed, leaf_uses);
+      if (operation.kind == upsert) add(heap, repeated, further);
+      if (operation.kind == upsert) add(leaves, repeated, further);
+    } else if (table.options.partitions > 1) {
+      add(heap, keyed, fetched * rows);
+      add(leaves, keyed, leaf_uses);
+    } else if (index.rows_per_value > 1 || further > 0.5 * searches) {
+      const bool follows_heat = operation.keys.distribution == KeyDistribution::uniform;
+      add(heap, scattered, fetched * rows, &step);
+      add(leaves, index.rows_per_value > 1 && follows_heat ? keyed : scattered,
+          leaf_uses * (follows_heat ? 1 : 1 - operation.keys.hot_share));
+    } else {
+      add(heap, keyed, fetched * rows);
+      add(leaves, scattered, leaf_uses);
+    }
+  }
+
+  /// An update that is not HOT adds an entry to every index.
+  void add_entries(const Step& step, double rows) {
+    const ObservedTable& table = *step.table;
+    const TableCounts& counts = table.counts;
+    const double changing = step.operation.changes_index.empty() ? 0 : step.operation.changes_share;
+    const double moving = counts.updated_to_new_page.value_or(counts.updated - counts.updated_hot) /
+                          std::max(counts.updated, 1.0);
+    const double entries = rows * std::min(changing + (1 - changing) * moving, 1.0);
+    for (std::size_t at = 0; at < counts.indexes.size(); ++at) {
+      const IndexOptions& index = table.options.indexes[at];
+      if (index.method != IndexMethod::btree) continue;
+      // A serial key or a timestamp that changes moves to the right edge.
+      if (index.order == IndexOrder::sequential && index.name == step.operation.changes_index) continue;
+      const Spread own = index.order == IndexOrder::random ? scattered : keyed;
+      add(counts.indexes[at].blocks, at == step.index ? repeated : own,
+          entries * index.updated_share.value_or(1));
+    }
+  }
+
+  const ObservedTables& tables_;
+  double buffer_pages_;
+  const Statement* statement_ = nullptr;
+  std::vector<PageUse> uses_;
+};
+
+/// Makes the misses that share an owner add up to `target(owner)`, unless that is negative.
+void scale_to(std::vector<PageUse>& uses, auto PageUse::* owner, const auto& target) {
+  std::map<const void*, double> sums;
+  for (const PageUse& use : uses) sums[use.*owner] += use.misses;
+  for (PageUse& use : uses) {
+    const double wanted = target(use.*owner);
+    if (wanted >= 0 && use.misses > 0) use.misses *= (wanted + 0.1) / sums[use.*owner];
+  }
+}
+
+}  // namespace
+
+std::vector<PageUse> page_uses(Statements& statements, const ObservedTables& tables,
+                               double buffer_pages) {
+  UseCounter counter(tables, buffer_pages);
+  for (Statement& statement : statements) {
+    for (Step& step : statement.steps) counter.count(statement, step);
+  }
+  return counter.take();
+}
+
+void share_misses(std::vector<PageUse>& uses, const ObservedTables& tables,
+                  double maintenance_reads) {
+  const std::size_t clients = uses.size();
+  const auto add_maintenance = [&](const Blocks& relation) {
+    if (relation.maintenance <= 0 || maintenance_reads <= 0) return;
+    uses.push_back({.relation = &relation, .misses = std::min(relation.maintenance, relation.reads)});
+  };
+  for (const ObservedTable& table : tables) {
+    add_maintenance(table.counts.heap);
+    for (const IndexCounts& index : table.counts.indexes) add_maintenance(index.blocks);
+  }
+  for (int round = 0; round < 30; ++round) {
+    scale_to(uses, &PageUse::statement, [&](const Statement* statement) {
+      return statement == nullptr ? maintenance_reads : statement->misses * statement->calls;
+    });
+    scale_to(uses, &PageUse::relation, [](const Blocks* relation) { return relation->reads; });
+  }
+  uses.resize(clients);
+}
+
+}  // namespace pgwhatif::importers::snapshot

@@ -1,0 +1,284 @@
+// Fits each relation's heat to its misses in shared buffers. A heap and an index in its order hold
+// different numbers of rows a page, so their misses are two points on the curve of popularity.
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <span>
+
+#include "analytic/cache.hpp"
+#include "analytic/clock_sweep.hpp"
+#include "importers/draft.hpp"
+#include "importers/snapshot/heat_shapes.hpp"
+#include "importers/snapshot/page_uses.hpp"
+
+namespace pgwhatif::importers::snapshot {
+namespace {
+
+/// All uses of one relation. Time is in units of that between the snapshots.
+struct Stream {
+  double pages = 1;
+  double newest_share = 1;  ///< Of the pages.
+  double keyed = 0;
+  double scattered = 0;
+  double newest = 0;
+  double repeated = 0;
+  double keyed_misses = 0;
+  double misses = 0;
+  Extents heat = {{.reads = 1, .start = 0}};
+  bool own_heat = false;  ///< An index's, which all of its uses follow.
+
+  [[nodiscard]] double uses() const { return keyed + scattered + newest; }
+};
+
+/// The chance that a use of each kind misses.
+struct Absence {
+  double keyed = 0;
+  double scattered = 0;
+  double newest = 0;
+};
+
+/// `turn` is the time that the clock hand takes to go round.
+Absence absence(const Stream& stream, const Extents& heat, bool own_heat, double turn) {
+  const double pins = 1 + stream.repeated / std::max(stream.uses(), 1.0);
+  const double keyed = own_heat ? stream.uses() : stream.keyed;
+  const double even = own_heat ? 0 : stream.scattered;
+  Absence sum;
+  for (const HeatClass& extent : heat) {
+    const double end = extent.start.value_or(0) + extent.pages;
+    const double last = std::clamp(end - 1 + stream.newest_share, 0.0, extent.pages) / stream.newest_share;
+    const double uses = keyed * extent.reads + even * extent.pages + stream.newest * last;
+    const double absent = analytic::absent_from_clock(uses * turn / (stream.pages * extent.pages), pins);
+    sum.keyed += absent * extent.reads;
+    sum.scattered += absent * extent.pages;
+    sum.newest += absent * last;
+  }
+  return sum;
+}
+
+/// A few misses tell nothing: free-space maps and pages that are being filled cause as many.
+double misfit(double predicted, double measured, double uses) {
+  const double floor = 0.01 * uses + 20;
+  return std::pow(std::log((predicted + floor) / (measured + floor)), 2);
+}
+
+std::pair<const HeatShape*, double> best_of(const std::vector<HeatShape>& shapes, const auto& loss) {
+  std::pair<const HeatShape*, double> best{shapes.data(), HUGE_VAL};
+  for (const HeatShape& shape : shapes) {
+    if (shape.doubt >= best.second) break;
+    if (const double sum = loss(shape) + shape.doubt; sum < best.second) best = {&shape, sum};
+  }
+  return best;
+}
+
+double hot_share_of(const Step* scan) {
+  const bool has = scan != nullptr && scan->operation.keys.distribution == KeyDistribution::hot_set;
+  return has ? scan->operation.keys.hot_share : 0;
+}
+
+class SkewFit {
+ public:
+  SkewFit(Statements& statements, ObservedTables& tables, double buffer_pages,
+          double maintenance_reads)
+      : statements_(statements),
+        tables_(tables),
+        buffer_pages_(std::max(buffer_pages, 16.0)),
+        maintenance_reads_(maintenance_reads) {
+    double misses = -maintenance_reads;
+    for (const ObservedTable& table : tables) {
+      const TableCounts& counts = table.counts;
+      new_pages_ += counts.inserted / table.rows_per_page();
+      misses += counts.heap.reads + counts.toast.reads;
+      for (const IndexCounts& index : counts.indexes) misses += index.blocks.reads;
+    }
+    turn_ = buffer_pages_ / (2.5 * std::max(misses + new_pages_, 1.0));
+  }
+
+  void run() {
+    count_uses();
+    for (ObservedTable& table : tables_) correct_index_orders(table);
+    count_uses();
+    find_adjacent_batches();
+    for (int round = 0; round < 5; ++round) {
+      count_uses();
+      for (ObservedTable& table : tables_) fit_table(table);
+      fit_scattered_scans();
+      find_turn();
+    }
+    for (ObservedTable& table : tables_) {
+      table.options.heat = written_heat(streams_[&table.counts.heap].heat);
+      for (std::size_t at = 0; at < table.options.indexes.size(); ++at) {
+        const Stream& leaves = streams_[&table.counts.indexes[at].blocks];
+        if (leaves.own_heat) table.options.indexes[at].heat = written_heat(leaves.heat);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] Absence absence_of(const Stream& stream) const {
+    return absence(stream, stream.heat, stream.own_heat, turn_);
+  }
+
+  /// Brings the streams up to date with the steps, and shares the measured misses among them.
+  void count_uses() {
+    uses_ = page_uses(statements_, tables_, buffer_pages_);
+    for (auto& [relation, stream] : streams_) {
+      stream = {.heat = stream.heat, .own_heat = stream.own_heat};
+    }
+    for (const PageUse& use : uses_) {
+      Stream& stream = streams_[use.relation];
+      stream.pages = std::max(use.relation->pages, 1.0);
+      // An old snapshot has no size of TOAST.
+      if (use.relation->pages == 0) stream.pages += use.relation->reads;
+      if (use.spread == Spread::keyed) stream.keyed += use.count;
+      if (use.spread == Spread::scattered) stream.scattered += use.count * (1 - hot_share_of(use.scan));
+      if (use.spread == Spread::repeated) stream.repeated += use.count;
+      if (use.spread != Spread::newest) continue;
+      stream.newest += use.count;
+      stream.newest_share = std::max(use.relation->files.back().pages, 1.0) / stream.pages;
+    }
+    for (PageUse& use : uses_) {
+      const Stream& stream = streams_[use.relation];
+      const Absence absent = absence_of(stream);
+      const double chance = use.spread == Spread::repeated                   ? 0
+                            : use.spread == Spread::keyed || stream.own_heat ? absent.keyed
+                            : use.spread == Spread::newest                   ? absent.newest
+                                                                             : absent.scattered;
+      use.misses = use.count * (1 - hot_share_of(use.scan)) * (chance + 0.001);
+    }
+    share_misses(uses_, tables_, maintenance_reads_);
+    for (const PageUse& use : uses_) {
+      streams_[use.relation].misses += use.misses;
+      if (use.spread == Spread::keyed) streams_[use.relation].keyed_misses += use.misses;
+    }
+  }
+
+  /// New entries that all go to a few pages cause no misses, whatever the column's type suggests.
+  void correct_index_orders(ObservedTable& table) {
+    const double inserted = table.counts.inserted;
+    for (std::size_t at = 0; at < table.counts.indexes.size(); ++at) {
+      const IndexCounts& index = table.counts.indexes[at];
+      if (inserted <= index.scans || !index.is("btree") || table.options.partitions > 1 ||
+          index.definition["columns"].item(0)["correlation"]) {
+        continue;
+      }
+      const Stream leaves{.pages = std::max(index.blocks.pages, 1.0), .scattered = inserted};
+      const double at_random = inserted * absence_of(leaves).scattered;
+      const double reads = index.blocks.reads - index.blocks.maintenance;
+      if (at_random < 0.1 * inserted + 20) continue;
+      if (reads < 0.1 * at_random) table.options.indexes[at].order = IndexOrder::sequential;
+      if (reads > 0.5 * at_random + index.scans + table.counts.updated) {
+        table.options.indexes[at].order = IndexOrder::random;
+      }
+    }
+  }
+
+  /// A batch that misses few pages has either popular keys or consecutive ones. It is taken for
+  /// consecutive if it misses no more than one row would.
+  void find_adjacent_batches() {
+    for (Statement& statement : statements_) {
+      Step& step = statement.steps[0];
+      if (step.descents() < 2 || statement.misses < 0) continue;
+      const Stream& heap = streams_[&step.table->counts.heap];
+      const double batches = statement.calls * step.runs();
+      const Stream alone{.pages = heap.pages, .keyed = heap.keyed - batches * (step.rows() - 1)};
+      const double one_row = absence_of(alone).keyed;
+      const double apart = step.rows() * absence_of(heap).keyed;
+      if (statement.misses < 2 * one_row && (one_row > 0.05 || statement.misses < 0.5 * apart)) {
+        step.operation.adjacent = true;
+      }
+    }
+  }
+
+  void fit_table(ObservedTable& table) {
+    std::vector<Stream*> keyed = {&streams_[&table.counts.heap]};
+    std::vector<Stream*> others;
+    for (std::size_t at = 0; at < table.counts.indexes.size(); ++at) {
+      Stream& leaves = streams_[&table.counts.indexes[at].blocks];
+      const IndexOptions& index = table.options.indexes[at];
+      const bool in_order = index.order == IndexOrder::sequential && index.method != IndexMethod::gin;
+      // Where the entries of updated rows go is less sure than where searches go.
+      const bool searched = table.counts.indexes[at].scans > 0.3 * leaves.keyed;
+      if (leaves.uses() > 0 && (searched || !in_order)) (in_order ? keyed : others).push_back(&leaves);
+    }
+    const Extents heat =
+        best_of(heat_shapes(table.counts.partitions, table.counts.heap.pages, buffer_pages_),
+                [&](const HeatShape& shape) {
+                  double sum = 0;
+                  for (const Stream* stream : keyed) {
+                    // The heap's uses are counted more surely than an index's.
+                    const double weight = stream == keyed[0] ? 4 : 1;
+                    const double chance = absence(*stream, shape.extents, false, turn_).keyed;
+                    sum += weight * misfit(stream->keyed * chance, stream->keyed_misses, stream->keyed);
+                  }
+                  return sum;
+                }).first->extents;
+    for (Stream* stream : keyed) stream->heat = heat;
+    for (Stream* leaves : others) {
+      leaves->heat = heat;
+      leaves->own_heat = false;
+      if (table.options.partitions == 1) fit_leaves(*leaves);
+    }
+  }
+
+  /// An index in another order than the heap has popular keys of its own.
+  void fit_leaves(Stream& leaves) const {
+    const Absence absent = absence_of(leaves);
+    const double plain = leaves.keyed * absent.keyed + leaves.scattered * absent.scattered;
+    const std::vector<HeatShape> shapes = heat_shapes({}, leaves.pages, buffer_pages_);
+    const auto [best, loss] = best_of(shapes, [&](const HeatShape& shape) {
+      const double chance = absence(leaves, shape.extents, true, turn_).keyed;
+      return misfit(leaves.uses() * chance, leaves.misses, leaves.uses());
+    });
+    if (best == shapes.data() || loss + 0.03 > misfit(plain, leaves.misses, leaves.uses())) return;
+    leaves.heat = best->extents;
+    leaves.own_heat = true;
+  }
+
+  /// Such a scan's rows lie all over the heap, so only a very few popular keys keep theirs cached.
+  void fit_scattered_scans() {
+    for (const PageUse& use : uses_) {
+      if (use.scan == nullptr) continue;
+      const Stream& heap = streams_[use.relation];
+      const double at_random = use.count * absence_of(heap).scattered;
+      const double share = at_random < 0.05 * use.count + 20 ? 0 : 1 - use.misses / at_random;
+      const IndexOptions& index = use.scan->table->options.indexes[use.scan->index];
+      const double keys = 0.025 * std::min(buffer_pages_, heap.pages) / std::max(use.scan->rows(), 1.0);
+      const double hot_rows = keys * index.rows_per_value / std::max(use.scan->table->counts.rows, 1.0);
+      use.scan->operation.keys = {};
+      if (share < 0.15) continue;
+      use.scan->operation.keys = {.distribution = KeyDistribution::hot_set,
+                                  .hot_rows = significant(std::clamp(hot_rows, 1e-12, 0.1), 2),
+                                  .hot_share = significant(std::min(share, 0.99), 2)};
+    }
+  }
+
+  /// The hand goes round as fast as it must for the pages that stay to fill the buffers.
+  void find_turn() {
+    constexpr double kTurnsOfANewPage = 6;
+    turn_ = analytic::lifetime_for(buffer_pages_, [&](double turn) {
+      double pages = new_pages_ * turn * kTurnsOfANewPage;
+      for (const auto& [relation, stream] : streams_) {
+        pages += stream.pages * (1 - absence(stream, stream.heat, stream.own_heat, turn).scattered);
+      }
+      return pages;
+    });
+  }
+
+  Statements& statements_;
+  ObservedTables& tables_;
+  double buffer_pages_;
+  double maintenance_reads_;
+  double new_pages_ = 0;
+  double turn_ = 1;
+  std::vector<PageUse> uses_;
+  std::map<const Blocks*, Stream> streams_;
+};
+
+}  // namespace
+
+void fit_skew(Statements& statements, ObservedTables& tables, double buffer_pages,
+              double maintenance_reads) {
+  SkewFit(statements, tables, buffer_pages, maintenance_reads).run();
+}
+
+}  // namespace pgwhatif::importers::snapshot
