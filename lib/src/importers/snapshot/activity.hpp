@@ -49,6 +49,7 @@ struct IndexCounts {
   Blocks blocks{};
   double rows = 0;  ///< Zero: unknown.
   double scans = 0;
+  double newer_scans = 0;  ///< Of those, in the newer half of the partitions.
   double entries = 0;
   double fetched = 0;
 

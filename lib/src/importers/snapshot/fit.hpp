@@ -1,6 +1,7 @@
 // The steps from a server's counts to tables and transactions that behave like it.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -64,7 +65,7 @@ double total(const Statements& statements, const ObservedTable& table, const aut
   double sum = 0;
   for (const Statement& statement : statements) {
     for (const Step& step : statement.steps) {
-      if (step.table == &table) sum += statement.calls * step.runs() * amount(step);
+      if (step.table == &table) sum += statement.calls * step.runs() * std::invoke(amount, step);
     }
   }
   return sum;

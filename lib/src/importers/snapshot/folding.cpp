@@ -61,7 +61,10 @@ TableCounts fold_partitions(Tables parts, const QualifiedName& name) {
                     .name = name.second,
                     .mentions = {to_lower(name.second)}};
   std::map<std::pair<std::string, int>, std::size_t> places;
+  double rows = 0;
+  for (const TableCounts& part : parts) rows += part.rows;
   for (const TableCounts& part : parts) {
+    const double rows_before = whole.rows;
     whole.add(part);
     std::map<std::string, int> alike;
     double scans = 0;
@@ -76,6 +79,7 @@ TableCounts fold_partitions(Tables parts, const QualifiedName& name) {
         sum.name = whole.name + index.name.substr(part.name.size());
       }
       sum.add(index);
+      if (2 * rows_before >= rows) sum.newer_scans += index.scans;
       scans += index.scans;
     }
     if (part.rows > 0) whole.partitions.push_back({part.rows, scans, part.inserted});

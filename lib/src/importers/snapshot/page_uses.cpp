@@ -77,8 +77,10 @@ class UseCounter {
     const IndexOptions& index = table.options.indexes[step.index];
     const Blocks& heap = table.counts.heap;
     const Blocks& leaves = table.counts.indexes[step.index].blocks;
+    const bool follows_heat = operation.keys.distribution == KeyDistribution::uniform;
+    const Spread own = follows_heat ? keyed : scattered;
     if (index.method == IndexMethod::brin) {
-      add(heap, keyed, runs * index.pages_per_range + rows / table.rows_per_page());
+      add(heap, own, runs * index.pages_per_range + rows / table.rows_per_page());
       return;
     }
     const bool one_range = operation.kind == range_scan || operation.adjacent;
@@ -91,15 +93,14 @@ class UseCounter {
       add(heap, repeated, searches);
       add(leaves, repeated, searches);
     } else if (index.order == IndexOrder::sequential && index.method == IndexMethod::btree) {
-      add(heap, keyed, fetched * (std::min(searches, rows) + further / table.rows_per_page()));
-      add(leaves, keyed, leaf_uses);
+      add(heap, own, fetched * (std::min(searches, rows) + further / table.rows_per_page()));
+      add(leaves, own, leaf_uses);
       if (operation.kind == upsert) add(heap, repeated, further);
       if (operation.kind == upsert) add(leaves, repeated, further);
     } else if (table.options.partitions > 1) {
-      add(heap, keyed, fetched * rows);
-      add(leaves, keyed, leaf_uses);
+      add(heap, own, fetched * rows);
+      add(leaves, own, leaf_uses);
     } else if (index.rows_per_value > 1 || further > 0.5 * searches) {
-      const bool follows_heat = operation.keys.distribution == KeyDistribution::uniform;
       add(heap, scattered, fetched * rows, &step);
       add(leaves, index.rows_per_value > 1 && follows_heat ? keyed : scattered,
           leaf_uses * (follows_heat ? 1 : 1 - operation.keys.hot_share));

@@ -80,7 +80,8 @@ class ServerFit {
 
   Counters usable_statements() {
     const Counters info = server_["statements_info"];
-    if (server_.after["settings"]["pg_stat_statements.track"]["setting"].text() == "none") {
+    if (server_.after["settings"]["pg_stat_statements.track"]["setting"].text() == "none" &&
+        count_statements(server_["statements"]).empty()) {
       findings_.warn(source_,
                      "pg_stat_statements.track is none, so the mix is a rough guess; set it to top");
       return {};
@@ -200,6 +201,10 @@ class ServerFit {
     draft_.set("start.cache", cycling ? "steady" : "warm", assumed("from the server's age"),
                cycling ? "the server has been through several checkpoints"
                        : R"(the server had just started; "steady" gives the long run)");
+    if (cycling && server_.after["settings"]["autovacuum"]["setting"].text() == "on") {
+      draft_.set("start.first_autovacuum", from_seconds(std::clamp(setting("autovacuum_naptime"), 1.0, 1e6) / 2),
+                 assumed("on average, half of a nap has passed"));
+    }
     // Full-page images come and go with the checkpoints, so only a whole cycle is typical.
     const double wal_a_cycle = analytic::wal_per_cycle(setting("max_wal_size") * (1 << 20),
                                                        setting("checkpoint_completion_target"));

@@ -90,7 +90,9 @@ class SkewFit {
       misses += counts.heap.reads + counts.toast.reads;
       for (const IndexCounts& index : counts.indexes) misses += index.blocks.reads;
     }
-    turn_ = buffer_pages_ / (2.5 * std::max(misses + new_pages_, 1.0));
+    // Each page that is read stays for two turns at least.
+    longest_turn_ = buffer_pages_ / (2 * std::max(misses + new_pages_, 1.0));
+    turn_ = 0.8 * longest_turn_;
   }
 
   void run() {
@@ -105,7 +107,7 @@ class SkewFit {
       find_turn();
     }
     for (ObservedTable& table : tables_) {
-      table.options.heat = written_heat(streams_[&table.counts.heap].heat);
+      table.options.heat = written_heat(of_first_partitions(table));
       for (std::size_t at = 0; at < table.options.indexes.size(); ++at) {
         const Stream& leaves = streams_[&table.counts.indexes[at].blocks];
         if (leaves.own_heat) table.options.indexes[at].heat = written_heat(leaves.heat);
@@ -116,6 +118,19 @@ class SkewFit {
  private:
   [[nodiscard]] Absence absence_of(const Stream& stream) const {
     return absence(stream, stream.heat, stream.own_heat, turn_);
+  }
+
+  /// A search of several partitions begins at its key's, so keys lie before the pages they use.
+  Extents of_first_partitions(const ObservedTable& table) {
+    const double searches = total(statements_, table, &Step::descents);
+    const double further = total(statements_, table, [](const Step& step) {
+      return step.descents() * static_cast<double>(std::max<std::int64_t>(step.operation.partitions - 1, 0));
+    });
+    Extents heat = streams_[&table.counts.heap].heat;
+    if (further == 0) return heat;
+    const double shift = further / searches / 2 / table.options.partitions;
+    for (HeatClass& extent : heat) extent.start = extent.start.value_or(0) - shift;
+    return heat;
   }
 
   /// Brings the streams up to date with the steps, and shares the measured misses among them.
@@ -200,15 +215,19 @@ class SkewFit {
       const bool searched = table.counts.indexes[at].scans > 0.3 * leaves.keyed;
       if (leaves.uses() > 0 && (searched || !in_order)) (in_order ? keyed : others).push_back(&leaves);
     }
+    const std::vector<HeatShape> shapes = heat_shapes(table.counts.partitions, table.counts.heap.pages, buffer_pages_);
     const Extents heat =
-        best_of(heat_shapes(table.counts.partitions, table.counts.heap.pages, buffer_pages_),
+        best_of(shapes,
                 [&](const HeatShape& shape) {
                   double sum = 0;
                   for (const Stream* stream : keyed) {
                     // The heap's uses are counted more surely than an index's.
                     const double weight = stream == keyed[0] ? 4 : 1;
                     const double chance = absence(*stream, shape.extents, false, turn_).keyed;
-                    sum += weight * misfit(stream->keyed * chance, stream->keyed_misses, stream->keyed);
+                    // Misses beyond those of even use come from a cold cache, not from skew.
+                    const double even = absence(*stream, shapes[0].extents, false, turn_).keyed;
+                    const double measured = std::min(stream->keyed_misses, stream->keyed * even);
+                    sum += weight * misfit(stream->keyed * chance, measured, stream->keyed);
                   }
                   return sum;
                 }).first->extents;
@@ -224,6 +243,7 @@ class SkewFit {
   void fit_leaves(Stream& leaves) const {
     const Absence absent = absence_of(leaves);
     const double plain = leaves.keyed * absent.keyed + leaves.scattered * absent.scattered;
+    if (leaves.misses >= plain) return;
     const std::vector<HeatShape> shapes = heat_shapes({}, leaves.pages, buffer_pages_);
     const auto [best, loss] = best_of(shapes, [&](const HeatShape& shape) {
       const double chance = absence(leaves, shape.extents, true, turn_).keyed;
@@ -262,6 +282,7 @@ class SkewFit {
       }
       return pages;
     });
+    turn_ = std::min(turn_, longest_turn_);
   }
 
   Statements& statements_;
@@ -269,6 +290,7 @@ class SkewFit {
   double buffer_pages_;
   double maintenance_reads_;
   double new_pages_ = 0;
+  double longest_turn_ = 1;
   double turn_ = 1;
   std::vector<PageUse> uses_;
   std::map<const Blocks*, Stream> streams_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "importers/draft.hpp"
 #include "importers/snapshot/fit.hpp"
 
 namespace pgwhatif::importers::snapshot {
@@ -117,6 +118,19 @@ void spread_over_partitions(Statements& statements, const ObservedTable& table, 
   }
 }
 
+/// The table's heat is that of its most scanned indexes. A report's may visit other partitions.
+void aim_rare_scans(Statements& statements, const ObservedTable& table, std::size_t index) {
+  const IndexCounts& counts = table.counts.indexes[index];
+  double all = 0;
+  for (const IndexCounts& each : table.counts.indexes) all += each.scans;
+  if (table.options.partitions <= 1 || counts.scans < 5 || counts.scans > 0.1 * all) return;
+  for (Step* step : ranges_on(statements, table, index)) {
+    step->operation.keys = {.distribution = KeyDistribution::recent,
+                            .hot_rows = 0.5,
+                            .hot_share = significant(counts.newer_scans / counts.scans, 2)};
+  }
+}
+
 /// An aggregate returns one row however many it reads, so lengths come from the index's counters.
 void size_ranges(Statements& statements, const ObservedTable& table, std::size_t index) {
   const IndexCounts& counts = table.counts.indexes[index];
@@ -151,6 +165,7 @@ void add_reads(Statements& statements, const ObservedTables& tables, ObservedTab
     place(statements, step_on(table, ranges ? range_scan : lookup, 1, index), scans);
   }
   size_ranges(statements, table, index);
+  aim_rare_scans(statements, table, index);
 }
 
 void add_sequential_scans(Statements& statements, ObservedTable& table) {
