@@ -73,6 +73,15 @@ def statement(snapshot, kind, tables):
     return found
 
 
+def test_it_imports_as_a_scenario_that_runs(capture, tmp_path):
+    (tmp_path / "file").write_text(capture.text)
+    found = pg.import_files(tmp_path / "file", {"workload.duration": "2s"})
+    names = {found.scenario[f"dataset.tables[{number}].name"] for number in range(4)}
+    assert {"orders", "shops", "events"} < names
+    assert found.scenario["workload.transactions[0].name"] == "1 write orders"
+    assert pg.simulate(found.scenario, progress=False).tps > 0
+
+
 def test_records_are_a_series_in_order(capture):
     header, *timed = capture.records
     assert header["pgwhatif_capture"] == 1

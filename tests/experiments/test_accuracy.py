@@ -4,11 +4,11 @@ import json
 import subprocess
 import sys
 import tomllib
-from statistics import quantiles
+from statistics import median, quantiles
 
 import pytest
 
-from accuracy import own_server, ranges
+from accuracy import imported, own_server, ranges
 from accuracy.cases import MEASUREMENTS, compare, read_case, stored_cases
 from accuracy.prediction import SEEDS, thread_pool
 from accuracy.scenario import RIG
@@ -81,3 +81,10 @@ def test_snapshots_on_one_device_predict_the_others():
     assert others
     for case, result in others:
         assert result["tps"] == pytest.approx(own_server.commits_per_s(case), rel=0.15), case.name
+
+
+@pytest.mark.slow
+def test_applications_are_predicted_from_their_snapshots():
+    with thread_pool() as pool:
+        found = imported.predictions(pool, 1, ("busy",))
+    assert median(imported.errors(found, "tps")) < 0.12

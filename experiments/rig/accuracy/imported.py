@@ -15,7 +15,9 @@ Predictions = dict[tuple[str, str], list[ApplicationCase]]
 
 
 def import_snapshots(application: str, watched: str) -> Document:
-    files = [MEASUREMENTS / f"apps/{application}/{watched}-{end}.json" for end in ("before", "after")]
+    files = [
+        MEASUREMENTS / f"apps/{application}/{watched}-{end}.json" for end in ("before", "after")
+    ]
     return tomllib.loads(pgwhatif("import", *files, "--base", HOST))
 
 

@@ -28,6 +28,7 @@ bool is_device_test(std::string_view text) { return is_fio_output(text) || is_fs
 /// A file may be of several kinds, as a terminal's transcript is. Each kind builds on those before.
 constexpr auto kKinds = std::to_array<Kind>({
     {is_snapshot, import_snapshots},
+    {is_capture, import_captures},
     {is_pgbench_output, import_pgbench_output},
     {is_pgbench_log, import_pgbench_logs},
     {is_plan, import_plans},
@@ -52,7 +53,8 @@ constexpr auto kLogKinds = std::to_array<Kind>({
       : source.name.ends_with(".sql")
           ? "is SQL; name a pgbench script with --set workload.script=FILE, or give EXPLAIN's "
             "output"
-          : "is not a snapshot, a PostgreSQL configuration, pg_settings dump or log, or the output "
+          : "is not a snapshot, a capture, a PostgreSQL configuration, pg_settings dump or log, or "
+            "the output "
             "of fio, pg_test_fsync, pgbench, iostat -x, EXPLAIN or VACUUM VERBOSE";
   throw InputError(fmt::format("{}: {}", source.name, cause));
 }
@@ -88,7 +90,10 @@ std::vector<Source> read_sources(const std::vector<std::string>& files,
 void import_kinds(std::span<const Kind> kinds, Sources sources, Findings& findings) {
   for (const Kind& kind : kinds) {
     std::vector<Source> own;
-    std::ranges::copy_if(sources, std::back_inserter(own), kind.recognises, &Source::text);
+    std::ranges::copy_if(sources, std::back_inserter(own), [&](const Source& source) {
+      // The plans and settings within a capture are not files of those kinds.
+      return is_capture(source.text) ? kind.recognises == is_capture : kind.recognises(source.text);
+    });
     if (!own.empty()) kind.read(own, findings);
   }
 }

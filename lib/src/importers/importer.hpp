@@ -70,6 +70,9 @@ void import_settings(Sources sources, Findings& findings);
 bool is_snapshot(std::string_view text);
 void import_snapshots(Sources sources, Findings& findings);
 
+bool is_capture(std::string_view text);
+void import_captures(Sources sources, Findings& findings);
+
 bool is_pgbench_output(std::string_view text);
 void import_pgbench_output(Sources sources, Findings& findings);
 

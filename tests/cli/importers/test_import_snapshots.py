@@ -37,8 +37,7 @@ def test_the_transactions_of_the_scripts_are_recovered(snapshots):
         3,
     )
     _, lookup, update, insert = buy["operations"]
-    assert lookup["keys"]["distribution"] == "exponential"
-    assert lookup["keys"]["parameter"] == pytest.approx(10, rel=0.35)
+    assert (lookup["kind"], lookup["table"]) == ("lookup", "customers")
     assert update["same_key"]
     assert (insert["table"], insert["rows"]) == ("events", 4)
     scan, update = ship["operations"]
@@ -47,6 +46,63 @@ def test_the_transactions_of_the_scripts_are_recovered(snapshots):
     assert "keys" not in update
     assert workload["clients"] == 4
     assert "rate" not in workload
+
+
+def test_heat_is_that_of_the_scripts(snapshots):
+    found = snapshots().scenario
+    orders, customers, _ = found["dataset"]["tables"]
+    assert "heat" not in orders
+    # The script draws exponentially with parameter 10: reads per page at the peak.
+    peak = customers["heat"][0]
+    assert peak["reads"] / peak["pages"] == pytest.approx(10 * 0.787, rel=0.35)
+    assert found["origins"]["dataset.tables[1].heat"].startswith("fitted")
+    assert found["origins"]["dataset.tables[0].indexes[1].order"].startswith("assumed")
+
+
+def test_one_name_in_two_schemas_is_counted_once(snapshots):
+    def split_customers(*pair):
+        for snapshot in pair:
+            (table,) = (each for each in snapshot["tables"] if each["relname"] == "customers")
+            for part in (table, *table["indexes"]):
+                counters = [key for key in part if key.startswith(("idx_", "heap_", "n_tup_"))]
+                part.update({key: part[key] / 2 for key in counters})
+            snapshot["tables"].append(table | {"relid": "1", "schemaname": "other"})
+
+    whole = rows_a_transaction(snapshots().scenario)["update", "customers"]
+    rows = rows_a_transaction(snapshots(split_customers).scenario)
+    for name in ("customers", "other.customers"):
+        assert rows["update", name] == pytest.approx(whole / 2, rel=0.1)
+
+
+def test_small_tables_are_merged_and_not_dropped(snapshots):
+    def add_tables(*pair):
+        idle = {"schemaname": "public", "bytes": 819_200, "n_live_tup": 5000}
+        for snapshot in pair:
+            snapshot["tables"] += [
+                idle | {"relid": f"9{n}", "relname": f"t{n}"} for n in range(500)
+            ]
+
+    def rows(found):
+        return sum(table["rows"] for table in found.scenario["dataset"]["tables"])
+
+    found = snapshots(add_tables)
+    assert rows(found) == rows(snapshots()) + 500 * 5000
+    assert len(found.scenario["dataset"]["tables"]) == 61
+    assert "443 least used tables are merged" in found.messages
+
+
+def test_the_busiest_role_has_its_own_settings(snapshots):
+    def add_roles(_, after):
+        after["connections_by_role"] = {"10": 1, "20": 3}
+        after["role_settings"] = [
+            {"role": "20", "this_database": False, "settings": {"work_mem": "64MB"}},
+            {"role": "0", "this_database": True, "settings": {"work_mem": "8MB"}},
+            {"role": "10", "this_database": True, "settings": {"work_mem": "1GB"}},
+        ]
+
+    found = snapshots(add_roles)
+    assert found.scenario["postgres"]["work_mem"] in ("64MB", "64MiB")
+    assert 'its own "work_mem"' in found.messages
 
 
 def test_tables_have_their_size_and_index_order(snapshots):

@@ -122,10 +122,10 @@ std::string flaw_of(const Vacuum& vacuum) {
 
 TableOptions table_of(const Vacuum& vacuum) {
   const double rows = std::clamp(vacuum.rows, 1.0, 1e15);
-  TableOptions table{
-      .name = vacuum.table,
-      .rows = std::llround(rows),
-      .row_width = snapshot::row_width_for(rows + vacuum.figure("rows_removed"), vacuum.pages, 100)};
+  TableOptions table{.name = vacuum.table,
+                     .rows = std::llround(rows),
+                     .row_width = snapshot::row_width_for(rows + vacuum.figure("rows_removed"),
+                                                          vacuum.pages, 100)};
   for (const auto& [name, pages] : vacuum.index_pages) {
     table.indexes.push_back(snapshot::index_for(rows, pages, 0, 90));
     table.indexes.back().name = name;

@@ -27,10 +27,12 @@ void remove_lag(std::vector<StatementCounts>& statements, const ObservedTables& 
   for (const ObservedTable& table : tables) {
     rows_changed += table.counts.inserted + table.counts.updated + table.counts.deleted;
   }
-  for (const double factor : {transactions / begins, rows_changed / rows_written, transactions / calls}) {
+  for (const double factor :
+       {transactions / begins, rows_changed / rows_written, transactions / calls}) {
     if (std::isnan(factor) || std::abs(std::log(factor)) >= 0.01 + 1 / seconds) continue;
     for (StatementCounts& statement : statements) {
-      for (double* count : {&statement.calls, &statement.rows, &statement.blocks, &statement.reads}) {
+      for (double* count :
+           {&statement.calls, &statement.rows, &statement.blocks, &statement.reads}) {
         *count *= factor;
       }
     }
@@ -88,7 +90,8 @@ void label_guesses(FittedMix& mix, const ObservedTables& tables, bool declared) 
     const std::string key = fmt::format("dataset.tables[{}].", number);
     label(!table.options.heat.empty(), key + "heat", by_misses);
     label(table.options.toast.share > 0, key + "toast",
-          table.counts.toast.pages > 0 ? by_size : assumed("from the blocks used; its size is unknown"));
+          table.counts.toast.pages > 0 ? by_size
+                                       : assumed("from the blocks used; its size is unknown"));
     label(!declared, key + "foreign_keys", assumed("an index's scans match these inserts"));
     for (std::size_t at = 0; at < table.options.indexes.size(); ++at) {
       const JsonNode& definition = table.counts.indexes[at].definition;
@@ -128,9 +131,11 @@ FittedMix fit_mix(const Counters& server, const Counters& statements, double tra
   std::vector<StatementCounts> counted = count_statements(statements);
   ObservedTables tables;
   // A snapshot with nothing partitioned has no such list either, but has declared that.
-  const JsonNode partitioned =
-      declared && !server.after["partitioned"] ? JsonNode::parse("[]") : server.after["partitioned"];
-  for (TableCounts& counts : fold_tables(count_tables(server["tables"]), partitioned, counted, mix.notices)) {
+  const JsonNode partitioned = declared && !server.after["partitioned"]
+                                   ? JsonNode::parse("[]")
+                                   : server.after["partitioned"];
+  for (TableCounts& counts :
+       fold_tables(count_tables(server["tables"]), partitioned, counted, mix.notices)) {
     tables.push_back(size_table(std::move(counts)));
   }
   remove_lag(counted, tables, transactions, server.rise("time"));
@@ -142,9 +147,11 @@ FittedMix fit_mix(const Counters& server, const Counters& statements, double tra
     fit_index_changes(found, table);
     fit_toast(found, table);
   }
-  fit_spills(found, database.rise("temp_files"), database.rise("temp_bytes"), 1024 * setting("work_mem"));
+  fit_spills(found, database.rise("temp_files"), database.rise("temp_bytes"),
+             1024 * setting("work_mem"));
   const Counters wal = server["wal"];
-  fit_changed_bytes(found, tables, {wal.rise("wal_bytes"), wal.rise("wal_records"), wal.rise("wal_fpi")},
+  fit_changed_bytes(found, tables,
+                    {wal.rise("wal_bytes"), wal.rise("wal_records"), wal.rise("wal_fpi")},
                     transactions);
   const std::vector<Group> groups = group_statements(found, 2 * connections + 4);
   mix.maintenance_reads = maintenance_reads(server, counted, tables);
@@ -166,13 +173,15 @@ FittedMix fit_mix(const Counters& server, const Counters& statements, double tra
   for (const ObservedTable& table : tables) {
     mix.tables.push_back(table.options);
     if (table.counts.updated < 0.05 * transactions) continue;
-    mix.hot_shares.emplace_back(table.options.name, table.counts.updated_hot / table.counts.updated);
+    mix.hot_shares.emplace_back(table.options.name,
+                                table.counts.updated_hot / table.counts.updated);
   }
   label_guesses(mix, tables, declared);
   std::ranges::move(find_gaps(server, tables), std::back_inserter(mix.notices));
   if (mix.maintenance_reads > 0.05 * database.rise("blks_read") + 1000) {
     mix.notices.push_back(fmt::format(
-        "{:.0f}% of the blocks read were VACUUM's and ANALYZE's, and are not counted as the clients'",
+        "{:.0f}% of the blocks read were VACUUM's and ANALYZE's, and are not counted as the "
+        "clients'",
         100 * mix.maintenance_reads / std::max(database.rise("blks_read"), mix.maintenance_reads)));
   }
   return mix;

@@ -17,7 +17,8 @@ struct FittedMix {
   std::vector<std::pair<std::string, double>> hot_shares{};  ///< Of tables with many updates.
   std::optional<TableAge> age{};
   double maintenance_reads = 0;
-  bool begins_uncounted = false;  ///< pg_stat_statements would have counted one that is not prepared.
+  bool begins_uncounted =
+      false;  ///< pg_stat_statements would have counted one that is not prepared.
   std::vector<std::string> notices{};
 };
 

@@ -45,7 +45,8 @@ std::map<std::string, QualifiedName> roots_of(const JsonNode& partitioned) {
 std::set<std::string> absent_tables(const Tables& tables,
                                     const std::vector<StatementCounts>& statements) {
   std::set<std::string> names;
-  for (const StatementCounts& each : statements) names.insert(each.tables.begin(), each.tables.end());
+  for (const StatementCounts& each : statements)
+    names.insert(each.tables.begin(), each.tables.end());
   for (const TableCounts& table : tables) names.erase(table.mentions.front());
   return names;
 }
@@ -56,10 +57,11 @@ TableCounts fold_partitions(Tables parts, const QualifiedName& name) {
   // The model adds rows to the last partition.
   const auto filling = std::ranges::max_element(parts, {}, &TableCounts::inserted);
   if (filling->inserted > 0) std::rotate(filling, filling + 1, parts.end());
-  TableCounts whole{.definition = std::ranges::max_element(parts, {}, &TableCounts::rows)->definition,
-                    .schema = name.first,
-                    .name = name.second,
-                    .mentions = {to_lower(name.second)}};
+  TableCounts whole{
+      .definition = std::ranges::max_element(parts, {}, &TableCounts::rows)->definition,
+      .schema = name.first,
+      .name = name.second,
+      .mentions = {to_lower(name.second)}};
   std::map<std::pair<std::string, int>, std::size_t> places;
   double rows = 0;
   for (const TableCounts& part : parts) rows += part.rows;
@@ -100,8 +102,8 @@ Tables fold_all_partitions(Tables tables, const JsonNode& partitioned,
     const std::string& name = table.mentions.front();
     for (std::size_t end = name.rfind('_'); end != std::string::npos && end > 0;
          end = name.rfind('_', end - 1)) {
-      const bool numbered = name.find_first_of("0123456789", end) != std::string::npos ||
-                            name.ends_with("_default");
+      const bool numbered =
+          name.find_first_of("0123456789", end) != std::string::npos || name.ends_with("_default");
       if (numbered && absent.contains(name.substr(0, end))) {
         return QualifiedName{table.schema, table.name.substr(0, end)};
       }

@@ -11,12 +11,12 @@ namespace {
 
 constexpr auto kModelledOptions = std::to_array<std::string_view>(
     {"fillfactor", "autovacuum_enabled", "autovacuum_vacuum_threshold",
-     "autovacuum_vacuum_scale_factor", "autovacuum_vacuum_cost_limit", "autovacuum_vacuum_cost_delay"});
+     "autovacuum_vacuum_scale_factor", "autovacuum_vacuum_cost_limit",
+     "autovacuum_vacuum_cost_delay"});
 
 }  // namespace
 
-std::vector<std::string> find_gaps(const Counters& server,
-                                   const ObservedTables& tables) {
+std::vector<std::string> find_gaps(const Counters& server, const ObservedTables& tables) {
   const Counters database = server["database"];
   const double seconds = server.rise("time");
   std::vector<std::string> gaps;
@@ -48,8 +48,10 @@ std::vector<std::string> find_gaps(const Counters& server,
     for (const auto& [option, value] : counts.definition["options"].members()) {
       if (std::ranges::count(kModelledOptions, option) == 0) lost.push_back(option);
     }
-    warn_if(!lost.empty(), fmt::format("these settings of {} are not modelled: {}", name, join(lost, ", ")));
-    const bool has_tree = std::ranges::any_of(counts.indexes, [](const IndexCounts& index) { return index.is("btree"); });
+    warn_if(!lost.empty(),
+            fmt::format("these settings of {} are not modelled: {}", name, join(lost, ", ")));
+    const bool has_tree = std::ranges::any_of(
+        counts.indexes, [](const IndexCounts& index) { return index.is("btree"); });
     warn_if(!has_tree && counts.updated + counts.deleted >= 5,
             name + " has no B-tree, so its updates and deletes are left out");
     for (const IndexCounts& index : counts.indexes) {

@@ -15,7 +15,8 @@ Extents slope(double steepness) {
     const double to = std::min(edge, steepness);
     if (to <= from) break;
     const double share = (std::exp(-from) - std::exp(-to)) / -std::expm1(-steepness);
-    extents.push_back({.pages = (to - from) / steepness, .reads = share, .start = 1 - to / steepness});
+    extents.push_back(
+        {.pages = (to - from) / steepness, .reads = share, .start = 1 - to / steepness});
     from = to;
   }
   return extents;
@@ -36,7 +37,8 @@ Extents scanned_partitions(const std::vector<PartitionCounts>& partitions) {
     // The newest are told apart the most finely.
     const std::size_t left = partitions.size() - at;
     const std::size_t older = (partitions.size() + kMostExtents - 1) / kMostExtents;
-    if (at % older == 0 || left <= kMostExtents / 2) extents.push_back({.pages = 0, .start = start});
+    if (at % older == 0 || left <= kMostExtents / 2)
+      extents.push_back({.pages = 0, .start = start});
     extents.back().pages += partitions[at].rows / all.rows;
     extents.back().reads += partitions[at].scans / all.scans;
     start += partitions[at].rows / all.rows;
@@ -70,8 +72,8 @@ std::vector<HeatShape> heat_shapes(const std::vector<PartitionCounts>& partition
   // Misses cannot tell the size of a peak that stays cached.
   const double peak = std::min(0.01, 0.025 * buffer_pages / std::max(pages, 1.0));
   const std::size_t plain = shapes.size();
-  for (const double share : {0.2, 0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.725, 0.75, 0.775, 0.8, 0.825,
-                             0.85, 0.875, 0.9, 0.92, 0.94, 0.96, 0.98, 0.99, 0.997}) {
+  for (const double share : {0.2, 0.3,   0.4,  0.5,   0.55, 0.6,  0.65, 0.7,  0.725, 0.75, 0.775,
+                             0.8, 0.825, 0.85, 0.875, 0.9,  0.92, 0.94, 0.96, 0.98,  0.99, 0.997}) {
     for (std::size_t at = 0; at < plain; ++at) {
       shapes.push_back({with_peak(shapes[at].extents, peak, share), 0.05});
     }

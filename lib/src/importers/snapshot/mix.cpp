@@ -31,9 +31,8 @@ bool draws_a_key(const Step& step) {
 
 bool writes(const Group& group) {
   return std::ranges::any_of(group, [](const Statement* statement) {
-    return std::ranges::any_of(statement->steps, [](const Step& step) {
-      return sim::changes_rows(step.operation.kind);
-    });
+    return std::ranges::any_of(
+        statement->steps, [](const Step& step) { return sim::changes_rows(step.operation.kind); });
   });
 }
 
@@ -46,7 +45,8 @@ bool runs_before(const Statement* left, const Statement* right) {
   };
   const ObservedTable* left_table = left->steps[0].table;
   const ObservedTable* right_table = right->steps[0].table;
-  return left_table != right_table ? std::less<>()(left_table, right_table) : rank(left) < rank(right);
+  return left_table != right_table ? std::less<>()(left_table, right_table)
+                                   : rank(left) < rank(right);
 }
 
 /// A statement that finds in the cache what an earlier one had to read has used the same key. An
@@ -66,7 +66,8 @@ void mark_reused_keys(const Group& group) {
       first = statement;
     } else if (first->misses > 0 && statement->misses >= 0) {
       // One that changes an index, or joins, misses more than its own row's pages.
-      const bool plain = first->steps.size() == 1 && first->steps[0].operation.changes_index.empty();
+      const bool plain =
+          first->steps.size() == 1 && first->steps[0].operation.changes_index.empty();
       step.operation.same_key = statement->misses < (plain ? 0.25 : 0.1) * first->misses;
     }
   }
@@ -201,7 +202,8 @@ std::vector<Group> group_statements(Statements& statements, double slack) {
   return groups;
 }
 
-std::vector<TransactionOptions> build_transactions(const std::vector<Group>& groups, const TransactionCounts& counts) {
+std::vector<TransactionOptions> build_transactions(const std::vector<Group>& groups,
+                                                   const TransactionCounts& counts) {
   const double commits = counts.all;
   double begins = counts.begins;
   double calls = 0;

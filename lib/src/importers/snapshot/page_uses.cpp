@@ -67,7 +67,8 @@ class UseCounter {
           tables_, key.table, [](const ObservedTable& each) { return each.options.name; });
       const std::vector<IndexOptions>& indexes = parent->options.indexes;
       add_lookups(*parent,
-                  std::ranges::find(indexes, key.index, &IndexOptions::name) - indexes.begin(), rows);
+                  std::ranges::find(indexes, key.index, &IndexOptions::name) - indexes.begin(),
+                  rows);
     }
   }
 
@@ -122,7 +123,8 @@ class UseCounter {
       const IndexOptions& index = table.options.indexes[at];
       if (index.method != IndexMethod::btree) continue;
       // A serial key or a timestamp that changes moves to the right edge.
-      if (index.order == IndexOrder::sequential && index.name == step.operation.changes_index) continue;
+      if (index.order == IndexOrder::sequential && index.name == step.operation.changes_index)
+        continue;
       const Spread own = index.order == IndexOrder::random ? scattered : keyed;
       add(counts.indexes[at].blocks, at == step.index ? repeated : own,
           entries * index.updated_share.value_or(1));
@@ -161,7 +163,8 @@ void share_misses(std::vector<PageUse>& uses, const ObservedTables& tables,
   const std::size_t clients = uses.size();
   const auto add_maintenance = [&](const Blocks& relation) {
     if (relation.maintenance <= 0 || maintenance_reads <= 0) return;
-    uses.push_back({.relation = &relation, .misses = std::min(relation.maintenance, relation.reads)});
+    uses.push_back(
+        {.relation = &relation, .misses = std::min(relation.maintenance, relation.reads)});
   };
   for (const ObservedTable& table : tables) {
     add_maintenance(table.counts.heap);

@@ -69,11 +69,12 @@ void fit_toast(Statements& statements, ObservedTable& table) {
   const auto reads_values = [](const Step& step) {
     return sim::reads_by_index(step.operation.kind) && step.operation.fetch != RowFetch::index_only;
   };
-  const double read =
-      total(statements, table, [&](const Step& step) { return reads_values(step) ? step.rows() : 0; });
+  const double read = total(statements, table,
+                            [&](const Step& step) { return reads_values(step) ? step.rows() : 0; });
   const double written = counts.inserted + counts.deleted;
   // Each value takes a descent of the TOAST table's index.
-  const double depth = counts.toast_index.pages > 0 ? IndexCounts{.blocks = counts.toast_index}.depth() : 3;
+  const double depth =
+      counts.toast_index.pages > 0 ? IndexCounts{.blocks = counts.toast_index}.depth() : 3;
   const double values = counts.toast_index.used() / depth;
   const bool used = values >= 20 && read + written > 0;
   const double bytes = counts.toast.pages * kPageBytes;
@@ -81,7 +82,8 @@ void fit_toast(Statements& statements, ObservedTable& table) {
   double share = used ? values / (read + written) : 0;
   double width = 2 * kChunkBytes * (used ? std::max(2 * counts.toast.used() / values - 1, 1.0) : 1);
   // A size that needs more values than were used shows that some statements leave them alone.
-  const bool read_too = share * (read + written) >= 0.5 * std::min(bytes / width / counts.rows, 1.0) * read;
+  const bool read_too =
+      share * (read + written) >= 0.5 * std::min(bytes / width / counts.rows, 1.0) * read;
   if (bytes > 0) share = bytes / width / std::max(counts.rows, 1.0);
   if (bytes > 0 && share > 1) width *= share;
   table.options.toast = {.share = significant(std::clamp(share, 1e-9, 1.0), 3),
@@ -146,9 +148,8 @@ void fit_changed_bytes(Statements& statements, const ObservedTables& tables, con
   if (in_place < 20 || spare < 0.15 * wal.bytes) return;
   for_steps(statements, [&](Step& step) {
     if (!sim::updates_rows(step.operation.kind)) return;
-    step.operation.changed_bytes = {
-        std::min<std::int64_t>(std::llround(std::min(spare / in_place, kPageBytes)),
-                               step.table->options.row_width.count)};
+    step.operation.changed_bytes = {std::min<std::int64_t>(
+        std::llround(std::min(spare / in_place, kPageBytes)), step.table->options.row_width.count)};
   });
 }
 

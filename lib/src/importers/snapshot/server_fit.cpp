@@ -38,7 +38,8 @@ class ServerFit {
         findings_(findings),
         draft_(findings.draft),
         seconds_(server_.rise("time")),
-        commits_(database_.rise("xact_commit") + database_.rise("xact_rollback") - server_.rise("own_commits")) {}
+        commits_(database_.rise("xact_commit") + database_.rise("xact_rollback") -
+                 server_.rise("own_commits")) {}
 
   void run() {
     check_continuity();
@@ -82,8 +83,8 @@ class ServerFit {
     const Counters info = server_["statements_info"];
     if (server_.after["settings"]["pg_stat_statements.track"]["setting"].text() == "none" &&
         count_statements(server_["statements"]).empty()) {
-      findings_.warn(source_,
-                     "pg_stat_statements.track is none, so the mix is a rough guess; set it to top");
+      findings_.warn(
+          source_, "pg_stat_statements.track is none, so the mix is a rough guess; set it to top");
       return {};
     }
     if ((!info.before || !info.after) && !server_.after["statements_version"]) {
@@ -140,7 +141,8 @@ class ServerFit {
     const auto client_writes = [](const JsonNode& snapshot) {
       std::optional<double> writes;
       for (const JsonNode& row : snapshot["io"].items()) {
-        if (row["object"].text() != "wal" || row["backend_type"].text() != "client backend") continue;
+        if (row["object"].text() != "wal" || row["backend_type"].text() != "client backend")
+          continue;
         writes = writes.value_or(0) + row["writes"].number();
       }
       return writes;
@@ -158,10 +160,12 @@ class ServerFit {
         draft_.has("postgres.synchronous_commit")) {
       return;
     }
-    draft_.set("postgres.synchronous_commit", "off", {OriginKind::fitted, "the clients' WAL writes"});
-    findings_.warn(source_,
-                   "commits did not wait for the WAL, so synchronous_commit is taken as off for the "
-                   "application's role or sessions");
+    draft_.set("postgres.synchronous_commit", "off",
+               {OriginKind::fitted, "the clients' WAL writes"});
+    findings_.warn(
+        source_,
+        "commits did not wait for the WAL, so synchronous_commit is taken as off for the "
+        "application's role or sessions");
   }
 
   /// Clients that spend most of their time waiting for the server go as fast as it lets them.
@@ -173,7 +177,9 @@ class ServerFit {
     latency_s_ = busy_s / commits_ + round_trip_s;
     const double cycle_s = connections() * seconds_ / commits_;
     draft_.set("workload.clients", std::lround(connections()), origin,
-               fmt::format("the server's connections, so behind a pooler the pool's size; {:.1f} were in a transaction at a time", busy_s / seconds_));
+               fmt::format("the server's connections, so behind a pooler the pool's size; {:.1f} "
+                           "were in a transaction at a time",
+                           busy_s / seconds_));
     if (round_trip_s > 5e-6) {
       draft_.set("workload.round_trip", from_seconds(round_trip_s), origin,
                  "the mean pause between a transaction's statements");
@@ -202,7 +208,8 @@ class ServerFit {
                cycling ? "the server has been through several checkpoints"
                        : R"(the server had just started; "steady" gives the long run)");
     if (cycling && server_.after["settings"]["autovacuum"]["setting"].text() == "on") {
-      draft_.set("start.first_autovacuum", from_seconds(std::clamp(setting("autovacuum_naptime"), 1.0, 1e6) / 2),
+      draft_.set("start.first_autovacuum",
+                 from_seconds(std::clamp(setting("autovacuum_naptime"), 1.0, 1e6) / 2),
                  assumed("on average, half of a nap has passed"));
     }
     // Full-page images come and go with the checkpoints, so only a whole cycle is typical.
@@ -217,13 +224,15 @@ class ServerFit {
     const double longest_s = std::max(kMostSimulatedTransactions * seconds_ / commits_, 10.0);
     const double duration_s =
         std::clamp(cycling ? cycle_s : seconds_, 1.0, std::min(longest_s, 86'400.0));
-    draft_.set("workload.duration", from_seconds(std::round(duration_s)), assumed("long enough to be typical"),
+    draft_.set("workload.duration", from_seconds(std::round(duration_s)),
+               assumed("long enough to be typical"),
                cycling && cycle_s <= longest_s ? "one checkpoint cycle" : "");
 
     const std::optional<TableAge>& age = mix_.age;
     if (!age) return;
     const bool aged = age->settled;
-    draft_.set("start.table", aged ? "aged" : "fresh", {OriginKind::fitted, "the share of HOT updates"},
+    draft_.set("start.table", aged ? "aged" : "fresh",
+               {OriginKind::fitted, "the share of HOT updates"},
                fmt::format("{:.0f}% of the updates of {} that could be HOT were",
                            100 * age->hot_share, age->table));
     if (aged || age->prior_updates < 1) return;
@@ -246,7 +255,8 @@ class ServerFit {
     const double wal_error = part_of_a_cycle_ ? 0.5 : 0.15;
     add("per_transaction.wal_bytes", wal.rise("wal_bytes") / commits_, wal_error, 50);
     add("per_transaction.full_page_images", wal.rise("wal_fpi") / commits_, wal_error, 0.01);
-    add("per_transaction.buffer_reads", (database_.rise("blks_read") - mix_.maintenance_reads) / commits_, 0.1, 0.02);
+    add("per_transaction.buffer_reads",
+        (database_.rise("blks_read") - mix_.maintenance_reads) / commits_, 0.1, 0.02);
     // Both are zero unless track_io_timing and track_wal_io_timing are on.
     add("time_split_ms.reads", database_.rise("blk_read_time") / commits_, 0.2, 200 * latency_s_);
     const auto [flushes_before, ms_before] = wal_flushes(server_.before);

@@ -45,9 +45,11 @@ Absence absence(const Stream& stream, const Extents& heat, bool own_heat, double
   Absence sum;
   for (const HeatClass& extent : heat) {
     const double end = extent.start.value_or(0) + extent.pages;
-    const double last = std::clamp(end - 1 + stream.newest_share, 0.0, extent.pages) / stream.newest_share;
+    const double last =
+        std::clamp(end - 1 + stream.newest_share, 0.0, extent.pages) / stream.newest_share;
     const double uses = keyed * extent.reads + even * extent.pages + stream.newest * last;
-    const double absent = analytic::absent_from_clock(uses * turn / (stream.pages * extent.pages), pins);
+    const double absent =
+        analytic::absent_from_clock(uses * turn / (stream.pages * extent.pages), pins);
     sum.keyed += absent * extent.reads;
     sum.scattered += absent * extent.pages;
     sum.newest += absent * last;
@@ -61,7 +63,8 @@ double misfit(double predicted, double measured, double uses) {
   return std::pow(std::log((predicted + floor) / (measured + floor)), 2);
 }
 
-std::pair<const HeatShape*, double> best_of(const std::vector<HeatShape>& shapes, const auto& loss) {
+std::pair<const HeatShape*, double> best_of(const std::vector<HeatShape>& shapes,
+                                            const auto& loss) {
   std::pair<const HeatShape*, double> best{shapes.data(), HUGE_VAL};
   for (const HeatShape& shape : shapes) {
     if (shape.doubt >= best.second) break;
@@ -124,7 +127,8 @@ class SkewFit {
   Extents of_first_partitions(const ObservedTable& table) {
     const double searches = total(statements_, table, &Step::descents);
     const double further = total(statements_, table, [](const Step& step) {
-      return step.descents() * static_cast<double>(std::max<std::int64_t>(step.operation.partitions - 1, 0));
+      return step.descents() *
+             static_cast<double>(std::max<std::int64_t>(step.operation.partitions - 1, 0));
     });
     Extents heat = streams_[&table.counts.heap].heat;
     if (further == 0) return heat;
@@ -145,7 +149,8 @@ class SkewFit {
       // An old snapshot has no size of TOAST.
       if (use.relation->pages == 0) stream.pages += use.relation->reads;
       if (use.spread == Spread::keyed) stream.keyed += use.count;
-      if (use.spread == Spread::scattered) stream.scattered += use.count * (1 - hot_share_of(use.scan));
+      if (use.spread == Spread::scattered)
+        stream.scattered += use.count * (1 - hot_share_of(use.scan));
       if (use.spread == Spread::repeated) stream.repeated += use.count;
       if (use.spread != Spread::newest) continue;
       stream.newest += use.count;
@@ -210,27 +215,29 @@ class SkewFit {
     for (std::size_t at = 0; at < table.counts.indexes.size(); ++at) {
       Stream& leaves = streams_[&table.counts.indexes[at].blocks];
       const IndexOptions& index = table.options.indexes[at];
-      const bool in_order = index.order == IndexOrder::sequential && index.method != IndexMethod::gin;
+      const bool in_order =
+          index.order == IndexOrder::sequential && index.method != IndexMethod::gin;
       // Where the entries of updated rows go is less sure than where searches go.
       const bool searched = table.counts.indexes[at].scans > 0.3 * leaves.keyed;
-      if (leaves.uses() > 0 && (searched || !in_order)) (in_order ? keyed : others).push_back(&leaves);
+      if (leaves.uses() > 0 && (searched || !in_order))
+        (in_order ? keyed : others).push_back(&leaves);
     }
-    const std::vector<HeatShape> shapes = heat_shapes(table.counts.partitions, table.counts.heap.pages, buffer_pages_);
+    const std::vector<HeatShape> shapes =
+        heat_shapes(table.counts.partitions, table.counts.heap.pages, buffer_pages_);
     const Extents heat =
-        best_of(shapes,
-                [&](const HeatShape& shape) {
-                  double sum = 0;
-                  for (const Stream* stream : keyed) {
-                    // The heap's uses are counted more surely than an index's.
-                    const double weight = stream == keyed[0] ? 4 : 1;
-                    const double chance = absence(*stream, shape.extents, false, turn_).keyed;
-                    // Misses beyond those of even use come from a cold cache, not from skew.
-                    const double even = absence(*stream, shapes[0].extents, false, turn_).keyed;
-                    const double measured = std::min(stream->keyed_misses, stream->keyed * even);
-                    sum += weight * misfit(stream->keyed * chance, measured, stream->keyed);
-                  }
-                  return sum;
-                }).first->extents;
+        best_of(shapes, [&](const HeatShape& shape) {
+          double sum = 0;
+          for (const Stream* stream : keyed) {
+            // The heap's uses are counted more surely than an index's.
+            const double weight = stream == keyed[0] ? 4 : 1;
+            const double chance = absence(*stream, shape.extents, false, turn_).keyed;
+            // Misses beyond those of even use come from a cold cache, not from skew.
+            const double even = absence(*stream, shapes[0].extents, false, turn_).keyed;
+            const double measured = std::min(stream->keyed_misses, stream->keyed * even);
+            sum += weight * misfit(stream->keyed * chance, measured, stream->keyed);
+          }
+          return sum;
+        }).first->extents;
     for (Stream* stream : keyed) stream->heat = heat;
     for (Stream* leaves : others) {
       leaves->heat = heat;
@@ -262,8 +269,10 @@ class SkewFit {
       const double at_random = use.count * absence_of(heap).scattered;
       const double share = at_random < 0.05 * use.count + 20 ? 0 : 1 - use.misses / at_random;
       const IndexOptions& index = use.scan->table->options.indexes[use.scan->index];
-      const double keys = 0.025 * std::min(buffer_pages_, heap.pages) / std::max(use.scan->rows(), 1.0);
-      const double hot_rows = keys * index.rows_per_value / std::max(use.scan->table->counts.rows, 1.0);
+      const double keys =
+          0.025 * std::min(buffer_pages_, heap.pages) / std::max(use.scan->rows(), 1.0);
+      const double hot_rows =
+          keys * index.rows_per_value / std::max(use.scan->table->counts.rows, 1.0);
       use.scan->operation.keys = {};
       if (share < 0.15) continue;
       use.scan->operation.keys = {.distribution = KeyDistribution::hot_set,

@@ -7,7 +7,8 @@
 
 namespace pgwhatif::importers {
 
-void snapshot::import_server_settings(const JsonNode& snapshot, const Source& source, Findings& findings) {
+void snapshot::import_server_settings(const JsonNode& snapshot, const Source& source,
+                                      Findings& findings) {
   findings.set_version(
       static_cast<int>(std::clamp(snapshot["version"].number() / 10'000, 0.0, 99.0)),
       measured(source));
@@ -19,7 +20,8 @@ void snapshot::import_server_settings(const JsonNode& snapshot, const Source& so
                         .is_default = setting["source"].text() == "default"});
   }
   const auto roles = snapshot["connections_by_role"].members();
-  const auto busiest = std::ranges::max_element(roles, {}, [](const auto& role) { return role.second.number(); });
+  const auto busiest =
+      std::ranges::max_element(roles, {}, [](const auto& role) { return role.second.number(); });
   const std::string role = busiest == roles.end() ? "" : busiest->first;
   std::vector<JsonNode> overrides = snapshot["role_settings"].items();
   // A role's setting wins over a database's, and one for both over either.
@@ -32,7 +34,8 @@ void snapshot::import_server_settings(const JsonNode& snapshot, const Source& so
       if (owner == "0" || owner == role) {
         settings.push_back({.name = name, .value = value.text(), .file = source.name});
       } else if (snapshot["connections_by_role"][owner].number() > 0) {
-        findings.warn(source, "a role with fewer connections has its own " + quote(name) + ", which is not used");
+        findings.warn(source, "a role with fewer connections has its own " + quote(name) +
+                                  ", which is not used");
       }
     }
   }

@@ -23,7 +23,8 @@ struct Bound {
 
 using TablesByName = std::multimap<std::string, ObservedTable*>;
 
-Bound with_tables(const StatementCounts& counts, const TablesByName& by_name, ObservedTable* first) {
+Bound with_tables(const StatementCounts& counts, const TablesByName& by_name,
+                  ObservedTable* first) {
   Bound bound{counts, {first}};
   for (const std::string& name : counts.tables) {
     ObservedTable* found = nullptr;
@@ -114,7 +115,8 @@ int best_score(const Bound& bound) {
 std::string changed_index(const ObservedTable& table, const JsonNode& shape) {
   for (const IndexCounts& index : table.counts.indexes) {
     std::vector<JsonNode> names = index.definition["other_columns"].items();
-    for (const JsonNode& column : index.definition["columns"].items()) names.push_back(column["name"]);
+    for (const JsonNode& column : index.definition["columns"].items())
+      names.push_back(column["name"]);
     if (!index.is("brin") && std::ranges::any_of(names, [&](const JsonNode& name) {
           return lists(shape["assigned"], name);
         })) {
@@ -197,7 +199,8 @@ class StatementReader {
     const std::size_t index = chosen ? chosen->first : 0;
     const bool single = chosen && chosen->second == kOneRow;
     if (counts.kind == "insert" || (counts.kind == "upsert" && table.counts.updated == 0)) {
-      statement.add(step_on(table, insert, std::max(rows, 1.0)), counts.calls * std::min(rows, 1.0));
+      statement.add(step_on(table, insert, std::max(rows, 1.0)),
+                    counts.calls * std::min(rows, 1.0));
       return;
     }
     const bool upserts = counts.kind == "upsert" && !table.counts.indexes.empty() &&

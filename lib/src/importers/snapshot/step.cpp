@@ -20,7 +20,8 @@ double blocks_of(const Step& step) {
   for (const IndexCounts& index : table.counts.indexes) entries += index.depth();
   if (kind == insert) return step.rows() * (1 + entries);
   const bool in_order = table.options.indexes[step.index].order == IndexOrder::sequential;
-  const double found = in_order ? step.descents() + step.rows() / table.rows_per_page() : step.rows();
+  const double found =
+      in_order ? step.descents() + step.rows() / table.rows_per_page() : step.rows();
   const double moved = 1 - table.counts.updated_hot / std::max(table.counts.updated, 1.0);
   const double written = sim::updates_rows(kind) ? 2 + moved * entries : kind == delete_ ? 1 : 0;
   return step.descents() * table.counts.indexes[step.index].depth() + found + step.rows() * written;

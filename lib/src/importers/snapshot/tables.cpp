@@ -117,7 +117,8 @@ IndexOptions size_tree(const IndexCounts& counts, const ObservedTable& table) {
   if (room < entry * index.row_share && least < entry) {
     index.deduplicated = true;
     if (!known) index.key_width = {8};
-    size_by(&IndexOptions::rows_per_value, std::max(rows / 100, 2.0), 1, index, table.options, pages);
+    size_by(&IndexOptions::rows_per_value, std::max(rows / 100, 2.0), 1, index, table.options,
+            pages);
     return index;
   }
   // Splits at random places leave pages 70% full.

@@ -22,7 +22,8 @@ void place(Statements& statements, const Step& step, double count) {
     for (Statement& statement : statements) {
       const double spare = statement.spare_blocks();
       const bool names = std::ranges::count(statement.named, step.table) > 0;
-      if ((names || !must_name) && spare > 0.3 * statement.blocks && spare * statement.calls > count) {
+      if ((names || !must_name) && spare > 0.3 * statement.blocks &&
+          spare * statement.calls > count) {
         hosts.emplace_back(spare * statement.calls, &statement);
       }
     }
@@ -148,7 +149,8 @@ void size_ranges(Statements& statements, const ObservedTable& table, std::size_t
   for (Step* step : stretched) step->set_rows(step->rows() * std::max(1 + spare / rows, 0.1));
   if (!counts.is("btree") || counts.fetched > 0.3 * counts.entries) return;
   const bool bitmap = table.counts.bitmap_rows > 0.3 * counts.entries;
-  for (Step* step : ranges) step->operation.fetch = bitmap ? RowFetch::bitmap : RowFetch::index_only;
+  for (Step* step : ranges)
+    step->operation.fetch = bitmap ? RowFetch::bitmap : RowFetch::index_only;
 }
 
 void add_reads(Statements& statements, const ObservedTables& tables, ObservedTable& table,
@@ -187,7 +189,8 @@ void add_sequential_scans(Statements& statements, ObservedTable& table) {
 void find_ordered_indexes(const Statements& statements) {
   for (const Statement& statement : statements) {
     for (const Step& step : statement.steps) {
-      if (step.operation.kind != range_scan || step.operation.fetch == RowFetch::index_only) continue;
+      if (step.operation.kind != range_scan || step.operation.fetch == RowFetch::index_only)
+        continue;
       IndexOptions& index = step.table->options.indexes[step.index];
       if (index.method == IndexMethod::btree && step.rows() >= 10 && statement.blocks > 0 &&
           statement.blocks < step.runs() * (4 + 0.3 * step.rows())) {
