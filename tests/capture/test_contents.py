@@ -79,7 +79,7 @@ def test_it_imports_as_a_scenario_that_runs(capture, tmp_path):
     names = {found.scenario[f"dataset.tables[{number}].name"] for number in range(4)}
     assert {"orders", "shops", "events"} < names
     assert found.scenario["workload.transactions[0].name"] == "1 write orders"
-    assert pg.simulate(found.scenario, progress=False).tps > 0
+    assert pg.simulate(found.scenario).tps > 0
 
 
 def test_records_are_a_series_in_order(capture):
