@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <span>
 
 #include "analytic/cache.hpp"
 #include "analytic/clock_sweep.hpp"
@@ -209,6 +208,30 @@ class SkewFit {
     }
   }
 
+  /// `keyed` is the heap, and then the indexes in its order.
+  [[nodiscard]] Extents best_heat(const ObservedTable& table,
+                                  const std::vector<Stream*>& keyed) const {
+    const std::vector<HeatShape> shapes =
+        heat_shapes(table.counts.partitions, table.counts.heap.pages, buffer_pages_);
+    const auto misses = [&](const Stream* stream, const HeatShape& shape) {
+      return stream->keyed * absence(*stream, shape.extents, false, turn_).keyed;
+    };
+    // If the heap misses as much as with even use, an index that does not is used twice for a key.
+    if (keyed[0]->keyed_misses > misses(keyed[0], shapes[0]) + 20) return shapes[0].extents;
+    const auto loss = [&](const HeatShape& shape) {
+      double sum = 0;
+      for (const Stream* stream : keyed) {
+        // Misses beyond those of even use come from a cold cache, not from skew.
+        const double measured = std::min(stream->keyed_misses, misses(stream, shapes[0]));
+        // The heap's uses are counted more surely than an index's.
+        sum +=
+            (stream == keyed[0] ? 4 : 1) * misfit(misses(stream, shape), measured, stream->keyed);
+      }
+      return sum;
+    };
+    return best_of(shapes, loss).first->extents;
+  }
+
   void fit_table(ObservedTable& table) {
     std::vector<Stream*> keyed = {&streams_[&table.counts.heap]};
     std::vector<Stream*> others;
@@ -222,22 +245,7 @@ class SkewFit {
       if (leaves.uses() > 0 && (searched || !in_order))
         (in_order ? keyed : others).push_back(&leaves);
     }
-    const std::vector<HeatShape> shapes =
-        heat_shapes(table.counts.partitions, table.counts.heap.pages, buffer_pages_);
-    const Extents heat =
-        best_of(shapes, [&](const HeatShape& shape) {
-          double sum = 0;
-          for (const Stream* stream : keyed) {
-            // The heap's uses are counted more surely than an index's.
-            const double weight = stream == keyed[0] ? 4 : 1;
-            const double chance = absence(*stream, shape.extents, false, turn_).keyed;
-            // Misses beyond those of even use come from a cold cache, not from skew.
-            const double even = absence(*stream, shapes[0].extents, false, turn_).keyed;
-            const double measured = std::min(stream->keyed_misses, stream->keyed * even);
-            sum += weight * misfit(stream->keyed * chance, measured, stream->keyed);
-          }
-          return sum;
-        }).first->extents;
+    const Extents heat = best_heat(table, keyed);
     for (Stream* stream : keyed) stream->heat = heat;
     for (Stream* leaves : others) {
       leaves->heat = heat;
