@@ -29,11 +29,12 @@ PageGeometry gin_leaf(const IndexOptions& index, double heap_pages) {
   constexpr double kListHeaderBytes = 8 + 3;  // The first address, a length, and padding.
   constexpr double kLargestEntry = 2712;      // GinMaxItemSize
   const double rows = index.rows_per_value;
-  const double pages_between = heap_pages / rows;
   const auto gap_bytes = [](double gap) { return std::ceil(std::log2(gap + 1) / 7); };
-  // Rows on one page are a byte apart.
-  const double each = pages_between >= 1 ? gap_bytes(pages_between * kAddressesPerPage)
-                                         : 1 + pages_between * (gap_bytes(kAddressesPerPage) - 1);
+  // Rows fall on pages at random, and one that follows another on its page is a byte away.
+  const double per_page = rows / std::max(heap_pages, 1.0);
+  const double first_on_page = -std::expm1(-per_page) / per_page;
+  const double each =
+      1 + first_on_page * (gap_bytes(kAddressesPerPage / per_page / first_on_page) - 1);
   const double list = (rows - 1) * each;
   PageGeometry leaf = PageGeometry::leaf(index.key_width.count, 100);
   double entry = leaf.item_bytes + kPointer + kListHeaderBytes + list;
@@ -42,8 +43,8 @@ PageGeometry gin_leaf(const IndexOptions& index, double heap_pages) {
     const double leaves = std::ceil(list / leaf.usable_bytes);
     entry = (leaves > 1 ? leaves + 1 : 1) * leaf.usable_bytes;
   } else {
-    // A build adds keys in order, and each split leaves half of a page and one entry behind.
-    leaf.reserve_bytes = static_cast<int>(leaf.usable_bytes / 2.0 - entry);
+    // A build adds keys in order, and each split leaves half a page and part of an entry behind.
+    leaf.reserve_bytes = static_cast<int>((leaf.usable_bytes - entry) / 2);
   }
   leaf.item_bytes = entry / rows - kPointer;
   return leaf;

@@ -125,12 +125,11 @@ Task<Heap::Added> Heap::insert(Session& session, const Insert& how, std::int64_t
   do {
     buffer->state.add_row();
     carried += width + (how.copies ? kCopiedRowBytes : 0);
-    if (how.undone) {
-      buffer->state.remove_row(next_lsn(), random_);
-    } else if (how.restores) {
+    if (how.undone) buffer->state.remove_row(next_lsn(), random_);
+    if (!how.restores) {
+      places_.add(block);  // A sequence does not take its values back.
+    } else if (!how.undone) {
       places_.move(key + added.rows, places_.block_of(key + added.rows), block);
-    } else {
-      places_.add(block);
     }
     width = draw_width();
   } while (++added.rows < rows && how.copies && has_room(buffer->state, width));

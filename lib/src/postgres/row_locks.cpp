@@ -39,8 +39,8 @@ Task<> RowLocks::wait_for(Session& session, int table, std::int64_t key) {
   co_await session.compute();
   if (try_lock(session, table, key)) co_return;
   const std::int64_t index = find(row_id(table, key));
-  const auto waiting = session.waiting_for(WaitEvent::row_lock);
   if (closes_cycle(session, index)) {
+    const auto waiting = session.waiting_for(WaitEvent::row_lock);
     co_await session.sleep(deadlock_timeout_);
     session.deadlocked = true;
     co_return;
@@ -49,8 +49,14 @@ Task<> RowLocks::wait_for(Session& session, int table, std::int64_t key) {
   (lock.first_waiter != nullptr ? lock.last_waiter->next_waiter : lock.first_waiter) = &session;
   lock.last_waiter = &session;
   session.awaited_lock = index;
-  co_await session.granted.wait(session);
-  session.charge(session.costs().row_write);  // Following the update chain, and checking again.
+  while (session.awaited_lock >= 0) {
+    {
+      const auto waiting = session.waiting_for(WaitEvent::row_lock);
+      co_await session.released.wait(session);
+    }
+    session.charge(session.costs().row_write);  // Following the update chain, and checking again.
+    co_await session.compute();
+  }
 }
 
 bool RowLocks::has_waiters(const Session& session) const {
@@ -62,11 +68,12 @@ void RowLocks::release_all(Session& session) {
   for (const std::int64_t index : session.locks) {
     Lock& lock = locks_[index];
     if (Session* next = lock.first_waiter) {
+      for (Session* each = next; each != nullptr; each = each->next_waiter)
+        each->released.wake_all();
       lock.holder = next;
       lock.first_waiter = std::exchange(next->next_waiter, nullptr);
       next->awaited_lock = -1;
       next->locks.push_back(index);
-      next->granted.wake_all();
     } else {
       table_.erase(lock.row, index);
       free_locks_.push_back(index);

@@ -1,5 +1,5 @@
-// Exclusive row locks, held until the transaction ends, with deadlock detection. Waiters get the
-// row in the order in which they came, as the tuple lock arranges.
+// Exclusive row locks, held until the transaction ends, with deadlock detection. All waiters wake
+// when the holder ends, to find the row's new version, and get it in the order in which they came.
 #pragma once
 
 #include <cstdint>

@@ -33,7 +33,7 @@ class Session : public Backend,
   std::vector<std::int64_t> locks;
   std::int64_t awaited_lock = -1;
   Session* next_waiter = nullptr;  ///< For that lock.
-  WaitQueue granted;
+  WaitQueue released;
 
   /// Where its last row went.
   struct Target {
