@@ -35,6 +35,9 @@ add_unit(pgwhatif loop ${core} access/*.cpp engine/*.cpp hardware/*.cpp kernel/*
          workload/*.cpp simulation/cache_start.cpp)
 # g++ takes a private type in an included source file for one in a header.
 target_compile_options(pgwhatif PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# It would also stop inlining part-way through so large a unit.
+# Leave its limits for single functions alone: with higher ones, g++ 12 miscompiles a coroutine.
+target_compile_options(pgwhatif PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
 add_library(pgwhatif::pgwhatif ALIAS pgwhatif)
 target_compile_features(pgwhatif PUBLIC cxx_std_20)
 target_include_directories(pgwhatif PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import sys
+from functools import partial
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
@@ -18,6 +19,7 @@ SHORT_PARTS = {
     "engine": engine,
     "reference": simulator_speed.reference,
     "scaling": simulator_speed.scaling,
+    "partitions": simulator_speed.partitions,
     "large": simulator_speed.large,
     "sweep": simulator_speed.sweep,
 }
@@ -42,12 +44,18 @@ def main() -> None:
     parser.add_argument(
         "--size", type=float, default=1, help="a share of the full size; only prints, if not 1"
     )
+    parser.add_argument(
+        "--against", type=Path, help="release 0.1.0's command: time only that, beside this build"
+    )
     arguments = parser.parse_args()
     names = list(PARTS) if arguments.parts == ["all"] else arguments.parts
     if unknown := set(names) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
-    for name in names:
-        text = f"{PARTS[name](arguments.size)}\n\n{machine()}"
+    parts = {name: PARTS[name] for name in names}
+    if arguments.against:
+        parts = {"release": partial(simulator_speed.against, arguments.against)}
+    for name, part in parts.items():
+        text = f"{part(arguments.size)}\n\n{machine()}"
         print(f"{name}\n\n{text}\n", flush=True)
         if arguments.size == 1:
             fill(ROOT / "docs/performance.md", {name: text})

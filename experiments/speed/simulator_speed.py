@@ -6,7 +6,8 @@ from operator import attrgetter
 from pathlib import Path
 
 from pages import rounded, table
-from timing import Timed, at_least, at_most, pgwhatif, verdicts
+from timing import PROGRAMS, Timed, at_least, at_most, pgwhatif, verdicts
+from timing import timed as time_of
 
 ROUNDS = 3
 
@@ -73,6 +74,40 @@ def scaling(size: float) -> str:
         at_most("10× data: time a transaction", microseconds_each(larger) / each, 1.5, "×"),
         at_most("10× clients: time a transaction", microseconds_each(busier) / each, 1.5, "×"),
     )
+
+
+def partitions(size: float) -> str:
+    table_of = (
+        "dataset.tables=[{{rows=2_000_000_000, name='t', partitions={}, indexes=[{{}}]}}]".format
+    )
+    gp3 = partial(
+        run, "posette-gp3", 300 * size, "dataset.pgbench_scale=0", "workload.mix=read-mostly"
+    )
+    runs = fastest(
+        {
+            f"{count:,} partitions" if count > 1 else "One table": partial(gp3, table_of(count))
+            for count in (1, 10_000)
+        }
+    )
+    return costs(runs).rstrip()
+
+
+def against(other: Path, size: float) -> str:
+    """Another build's command, in turns with this one."""
+    rows = []
+    for name in ("posette-nvme", "posette-gp3"):
+        words = ("run", name, "--set", f"workload.duration={300 * size}s")
+        programs = {"other": other, "own": PROGRAMS / "pgwhatif"}
+        theirs, own = fastest(
+            {key: partial(time_of, each, *words) for key, each in programs.items()}
+        ).values()
+        rows.append(
+            [
+                f"`{name}`",
+                *map(rounded, (theirs.seconds, own.seconds, own.seconds / theirs.seconds)),
+            ]
+        )
+    return table(["Run", ">0.1.0, s", ">Now, s", ">Ratio"], rows)
 
 
 def large(size: float) -> str:

@@ -8,7 +8,7 @@ from statistics import median, quantiles
 
 import pytest
 
-from accuracy import imported, own_server, ranges
+from accuracy import applications, imported, own_server, ranges
 from accuracy.cases import MEASUREMENTS, compare, read_case, stored_cases
 from accuracy.prediction import SEEDS, thread_pool
 from accuracy.scenario import RIG
@@ -88,3 +88,10 @@ def test_applications_are_predicted_from_their_snapshots():
     with thread_pool() as pool:
         found = imported.predictions(pool, 1, ("busy",))
     assert median(imported.errors(found, "tps")) < 0.12
+
+
+@pytest.mark.slow
+def test_written_applications_are_within_their_aims():
+    cases = applications.compare_all()
+    for figure, aim in {"tps": 0.10, "reads": 0.12, "writes": 0.12, "wal": 0.12}.items():
+        assert median(applications.error_sizes(cases, figure)) < aim, figure

@@ -77,6 +77,8 @@ void expect_commits_kept(const Result& result) {
   if (!result.failover) return;
   const PostgresOptions& postgres = result.scenario.postgres;
   const std::vector<FailureOptions>& failures = result.scenario.replication.failures;
+  // A commit that changed only unlogged tables waits for nothing, and its changes are lost anyway.
+  if (std::ranges::count(result.scenario.dataset.tables, true, &TableOptions::unlogged) > 0) return;
   const bool flushed = result.failover->recovery == "crash recovery" &&
                        postgres.synchronous_commit != SynchronousCommit::off;
   const bool replicated = failures.size() == 1 && failures[0].kind == FailureKind::primary &&
@@ -110,6 +112,7 @@ TEST(Invariants, NoCommitReturnsBeforeItsWalIsOnTheDevice) {
     Scenario scenario = resolve(random_scenario(seed));
     scenario.postgres.synchronous_commit = SynchronousCommit::on;
     scenario.start.cache = CacheStart::cold;
+    for (TableOptions& table : scenario.dataset.tables) table.unlogged = false;
     scenario.replication = {};  // It would take the hook, and has tests of its own.
     const RunControl control;
     sim::Run run(scenario, control);

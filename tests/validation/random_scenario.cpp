@@ -64,39 +64,111 @@ PostgresOptions random_postgres(Dice& dice) {
   postgres.vacuum_buffer_usage_limit = kibibytes(dice.among({0, 128, 2048}));
   postgres.autovacuum_naptime = 1s;
   postgres.autovacuum_vacuum_scale_factor = dice.among({0.0, 0.2});
-  postgres.logical_decoding_work_mem = kibibytes(64);
+  postgres.logical_decoding_work_mem = postgres.work_mem = kibibytes(64);
+  postgres.gin_pending_list_limit = kibibytes(dice.among({64, 4096}));
   return postgres;
+}
+
+std::vector<HeatClass> random_heat(Dice& dice) {
+  if (!dice.sometimes()) return {};
+  return {{.pages = 0.01, .reads = 0.5, .writes = 0.1},
+          {.pages = 0.2, .reads = 0.3, .writes = 0.9, .start = 0.8}};
+}
+
+IndexOptions random_index(Dice& dice, const std::string& name, IndexMethod method) {
+  IndexOptions index{.name = name,
+                     .key_width{dice.among({4, 16, 1500})},
+                     .fillfactor = dice.among({10, 90, 100}),
+                     .order = dice.up_to(IndexOrder::random),
+                     .method = method,
+                     .rows_per_value = dice.among({1.0, 1.0, 1.5, 100.0, 1e6}),
+                     .row_share = dice.among({1.0, 1.0, 0.1, 0.0})};
+  if (method == IndexMethod::gin) index.keys_per_row = dice.among({0.5, 3.0, 40.0});
+  if (method == IndexMethod::brin) index.pages_per_range = dice.among({1, 128});
+  if (method != IndexMethod::gin && dice.sometimes())
+    index.correlation = dice.among({0.0, 0.5, -0.99});
+  if (method != IndexMethod::btree) return index;
+  index.value_span = dice.among({1.0, 1.0, 0.01});
+  index.deduplicated = dice.sometimes();
+  if (dice.sometimes()) index.inserted_share = dice.among({0.0, 1.0});
+  if (dice.sometimes()) index.updated_share = dice.among({0.0, 0.5});
+  index.heat = random_heat(dice);
+  return index;
 }
 
 TableOptions random_table(Dice& dice, const std::string& name) {
   TableOptions table{.name = name,
                      .rows = dice.among({0, 1, 100, 5000, 200'000}),
                      .row_width{dice.among({1, 100, 1900})},
-                     .fillfactor = dice.among({10, 90, 100})};
-  for (int index = dice.among({0, 1, 1, 3}); index > 0; --index) {
-    table.indexes.push_back({.name = name + std::to_string(index),
-                             .key_width{dice.among({4, 16, 1500})},
-                             .fillfactor = dice.among({10, 90, 100}),
-                             .order = dice.up_to(IndexOrder::random)});
+                     .fillfactor = dice.among({10, 90, 100}),
+                     .unlogged = dice.sometimes() && dice.sometimes(),
+                     .partitions = dice.among({1.0, 1.0, 3.5, 1000.0}),
+                     .toast = {dice.among({0.0, 0.0, 0.1, 1.0}), {dice.among({2100, 9000})}},
+                     .heat = random_heat(dice)};
+  if (dice.sometimes()) table.row_width_deviation.count = table.row_width.count / 2;
+  for (int left = dice.among({0, 1, 1, 3}); left > 0; --left) {
+    const IndexMethod method =
+        table.indexes.empty() ? IndexMethod::btree : dice.up_to(IndexMethod::brin);
+    table.indexes.push_back(random_index(dice, name + std::to_string(left), method));
   }
   return table;
 }
 
+void vary_search(Dice& dice, Operation& operation, const TableOptions& table) {
+  const bool reads = operation.kind <= OperationKind::range_scan;
+  if (reads && dice.sometimes()) {
+    operation.lock = dice.up_to(RowLock::update);
+  } else if (reads && dice.sometimes()) {
+    operation.index = table.indexes.back().name;
+  } else if (reads) {
+    operation.fetch = dice.up_to(RowFetch::bitmap);
+  }
+  operation.partitions = dice.among({0, 0, 3});
+  operation.toast = table.toast.share > 0 && dice.sometimes();
+}
+
 Operation random_operation(Dice& dice, const TableOptions& table) {
-  Operation operation{
-      .kind = dice.up_to(OperationKind::delete_),
-      .table = table.name,
-      .rows = dice.among({1, 1, 5, 200}),
-      .keys = {.distribution = dice.up_to(KeyDistribution::recent), .permuted = dice.sometimes()},
-      .adjacent = dice.sometimes(),
-      .same_key = dice.sometimes()};
+  Operation operation{.kind = dice.up_to(OperationKind::delete_),
+                      .table = table.name,
+                      .rows = dice.among({1, 1, 5, 200}),
+                      .keys = {.distribution = dice.up_to(KeyDistribution::oldest),
+                               .permuted = dice.sometimes(),
+                               .reversed = dice.sometimes()},
+                      .adjacent = dice.sometimes(),
+                      .same_key = dice.sometimes(),
+                      .times = dice.among({1.0, 1.0, 0.3, 2.0}),
+                      .mean_rows = dice.among({0.0, 0.0, 0.5, 3.0})};
   if (table.indexes.empty())
     operation.kind = dice.sometimes() ? OperationKind::sequential_scan : OperationKind::insert;
   if (operation.kind == OperationKind::upsert) operation.new_share = dice.among({0.0, 0.5, 1.0});
   if (operation.kind == OperationKind::update && dice.sometimes()) {
     operation.changes_index = table.indexes.back().name;
   }
+  if (operation.kind != OperationKind::insert) {
+    vary_search(dice, operation, table);
+  } else if (dice.sometimes()) {
+    operation.kind = OperationKind::copy;
+  }
   return operation;
+}
+
+std::vector<Operation> random_statements(Dice& dice, const std::vector<TableOptions>& tables) {
+  std::vector<Operation> operations;
+  for (int left = dice.among({1, 1, 3}); left > 0; --left) {
+    operations.push_back(random_operation(dice, tables[dice.among({0, 1})]));
+    if (dice.sometimes()) {
+      Operation& inner =
+          operations.emplace_back(random_operation(dice, tables[dice.among({0, 1})]));
+      inner.step = dice.among({StepLink::next, StepLink::each_row});
+    }
+    if (dice.sometimes() && dice.sometimes()) {
+      operations.push_back({.kind = dice.among({OperationKind::sort, OperationKind::hash}),
+                            .rows = 5000,
+                            .step = StepLink::next});
+    }
+  }
+  if (dice.sometimes() && dice.sometimes()) operations.push_back({.kind = OperationKind::rollback});
+  return operations;
 }
 
 WorkloadOptions random_workload(Dice& dice, const std::vector<TableOptions>& tables) {
@@ -110,9 +182,11 @@ WorkloadOptions random_workload(Dice& dice, const std::vector<TableOptions>& tab
     TransactionOptions& transaction = workload.transactions.emplace_back();
     transaction.name = "type" + std::to_string(type);
     transaction.autocommit = dice.sometimes();
-    for (int step = dice.among({1, 1, 3}); step > 0; --step) {
-      transaction.operations.push_back(random_operation(dice, tables[dice.among({0, 1})]));
-    }
+    transaction.operations = random_statements(dice, tables);
+  }
+  if (dice.sometimes()) {
+    workload.pools.push_back({.transactions = {{.operations = random_statements(dice, tables)}},
+                              .rate = dice.among({0.0, 20.0})});
   }
   return workload;
 }
@@ -187,6 +261,10 @@ Scenario random_scenario(std::uint64_t seed) {
   scenario.postgres = random_postgres(dice);
   scenario.dataset = {.frozen = !dice.sometimes(),
                       .tables = {random_table(dice, "a"), random_table(dice, "b")}};
+  if (std::vector<TableOptions>& tables = scenario.dataset.tables;
+      !tables[1].indexes.empty() && dice.sometimes()) {
+    tables[0].foreign_keys.push_back({.table = "b"});
+  }
   scenario.workload = random_workload(dice, scenario.dataset.tables);
   scenario.start.cache = dice.up_to(CacheStart::steady);
   scenario.start.table = dice.up_to(TableStart::aged);

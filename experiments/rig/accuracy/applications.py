@@ -7,14 +7,23 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 
 from accuracy.cases import MEASUREMENTS, Figures
-from accuracy.prediction import average, simulate
+from accuracy.prediction import SEEDS, average, simulate, thread_pool
 from accuracy.scenario import HOST, RIG, Document, device, host
+from pages import beside, table
 
 PLAN = tomllib.loads((RIG / "plans/apps.toml").read_text())
 DEFAULTS = tomllib.loads((RIG / "plans/defaults.toml").read_text())["defaults"]
 NAMES = [folder.rpartition("/")[2] for folder in PLAN["applications"]]
+LABELS = {
+    "tps": "Commits per second",
+    "reads": "Device reads",
+    "writes": "Device writes",
+    "wal": "WAL bytes",
+    "p99": "p99, ms",
+}
 SCORED = ("busy", "iops", "latency", "memory")
 
 
@@ -53,7 +62,9 @@ def warm_up_commits(application: str) -> float:
         updates = sum(table["n_tup_upd"] for table in snapshot["tables"])
         return updates, snapshot["database"]["xact_commit"]
 
-    (updates, commits), (later_updates, later_commits) = map(updates_and_commits, ("before", "after"))
+    (updates, commits), (later_updates, later_commits) = map(
+        updates_and_commits, ("before", "after")
+    )
     so_far = updates * (later_commits - commits) / (later_updates - updates)
     rate = read_case(application, "quiet")["setup"]["rate"]
     return float(so_far - rate * PLAN["under_load"]["lead_in_seconds"])
@@ -144,3 +155,40 @@ def compare_application(
     case = read_case(application, name)
     runs = simulate(scenario_of(application, case["setup"]), seeds, overrides)
     return ApplicationCase(application, name, case["setup"], case["measured"], runs)
+
+
+def compare_all(names: Sequence[str] = SCORED) -> list[ApplicationCase]:
+    pairs = [(application, name) for application in NAMES for name in names]
+    with thread_pool() as pool:
+        return list(pool.map(lambda pair: compare_application(pair[0], pair[1], SEEDS), pairs))
+
+
+def error_sizes(cases: Sequence[ApplicationCase], figure: str) -> list[float]:
+    return [abs(case.errors[figure]) for case in cases if figure in case.errors]
+
+
+def sections() -> dict[str, str]:
+    cases = compare_all()
+    sizes = {label: error_sizes(cases, figure) for figure, label in LABELS.items()}
+    summary = ([label, f"{median(each):.1%}", f"{max(each):.0%}"] for label, each in sizes.items())
+    rows = (
+        [f"{case.application}, {case.name}"]
+        + [
+            beside(case.figures[key], case.predicted[key]) if key in case.figures else ""
+            for key in LABELS
+        ]
+        for case in cases
+    )
+    relations = (
+        [case.application, f"`{name}`", f"{measured:.2f}", f"{simulated:.2f}"]
+        for case in compare_all(["quiet"])
+        for name, (measured, simulated) in case.buffer_reads().items()
+        if max(measured, simulated) >= 0.02
+    )
+    return {
+        "applications": table(["Figure", ">Median error", ">Worst"], summary),
+        "application-cases": table(["Case", *(f">{label}" for label in LABELS.values())], rows),
+        "application-relations": table(
+            ["Application", "Relation", ">Measured", ">Simulated"], relations
+        ),
+    }

@@ -51,6 +51,8 @@ struct PerTransaction {
 struct PoolResult {
   std::string name{};
   std::int64_t transactions = 0;
+  std::int64_t rollbacks = 0;
+  std::int64_t deadlocks = 0;
   std::int64_t backlog_transactions = 0;
   double tps = 0;
   LatencySummary latency_ms{};

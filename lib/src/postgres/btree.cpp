@@ -26,6 +26,13 @@ std::vector<std::int64_t> powers_of(std::int64_t base) {
   return powers;
 }
 
+std::vector<double> reciprocals_of(const std::vector<std::int64_t>& values) {
+  std::vector<double> reciprocals;
+  reciprocals.reserve(values.size());
+  for (const std::int64_t value : values) reciprocals.push_back(1 / static_cast<double>(value));
+  return reciprocals;
+}
+
 int levels_above(std::int64_t leaves, const std::vector<std::int64_t>& reach) {
   int levels = 0;
   while (reach[levels] < leaves) ++levels;
@@ -68,14 +75,18 @@ BTree::BTree(const StorageContext& context, Heap& heap, const IndexShape& shape,
       write_heat_(shape.options.heat, true, shape.leaves()),
       fanout_(std::max(3, inner_layout(shape).items_when_loaded())),
       reach_(powers_of(fanout_)),
+      per_leaf_(reciprocals_of(reach_)),
       full_levels_(levels_above(shape.leaves_in(0), reach_)),
+      older_leaves_(shape.first_leaf(heap.shape().partitions.last())),
       chain_(shape.leaves()),
       leaves_(create_leaves(context, shape, heap, random.fork("leaves"))),
       inner_(context.pool.add_fork({.layout = inner_layout(shape),
                                     .compression_ratio = kLeafCompressionRatio,
                                     .logged = leaves_.logged})),
       hints_(std::bit_ceil<std::size_t>(
-          std::clamp<std::int64_t>(leaves_.pages() / fanout_, 256, kMostHints) * 2)) {}
+          std::clamp<std::int64_t>(leaves_.pages() / fanout_, 256, kMostHints) * 2)) {
+  count_levels();
+}
 
 std::int64_t BTree::pages() const {
   const auto with_inner_pages = [this](std::int64_t leaves) {
@@ -86,50 +97,43 @@ std::int64_t BTree::pages() const {
          with_inner_pages(leaves_.pages() - shape_.first_leaf(last));
 }
 
-int BTree::inner_levels(double place) const {
-  const std::int64_t older = shape_.first_leaf(heap_.shape().partitions.last());
-  return place < static_cast<double>(older) ? full_levels_
-                                            : levels_above(leaves_.pages() - older, reach_);
-}
+void BTree::count_levels() { last_levels_ = levels_above(leaves_.pages() - older_leaves_, reach_); }
 
 /// The leaf's position under the inner pages, of which each partition has its own.
 std::int64_t BTree::position_of(double place) const {
   const std::int64_t home = chain_.home_of(place);
-  if (heap_.shape().partitions.count() == 1) return home;
+  if (older_leaves_ == 0) return home;
   const std::int64_t partition = shape_.partition_of_leaf(home);
   return partition * reach_[full_levels_] + home - shape_.first_leaf(partition);
 }
 
 // On disk, inner pages lie scattered among the leaves, so their numbers here are never adjacent.
-PageId BTree::inner_page(int level, std::int64_t position) const {
-  return inner_.page((position / reach_[level] * 32 + level) * 2 & (kMaxBlocks - 1));
-}
-
-// The lowest inner level counts up from the start, and those above it down from the end.
-std::size_t BTree::hint_for(int level, std::int64_t position) const {
-  position /= reach_[level];
-  return (level == 1 ? position : -(position * 4 + level)) & (hints_.size() - 1);
+// In the hints, the lowest inner level counts up from the start, and those above it from the end.
+BTree::InnerPage BTree::inner_page(int level, std::int64_t position) const {
+  const auto number =
+      static_cast<std::int64_t>((static_cast<double>(position) + 0.5) * per_leaf_[level]);
+  return {inner_.page((number * 32 + level) * 2 & (kMaxBlocks - 1)),
+          (level == 1 ? number : -(number * 4 + level)) & (hints_.size() - 1)};
 }
 
 void BTree::prefetch(std::int64_t key) const {
   const double place = shape_.place_of(key, growth());
-  for (const int level : {1, 2}) {
-    prefetch_line(static_cast<const void*>(&hints_[hint_for(level, position_of(place))]));
-  }
+  prefetch_line(static_cast<const void*>(&hints_[inner_page(1, position_of(place)).hint]));
   context_.pool.prefetch(leaves_.page(std::min(chain_.home_of(place), leaves_.pages() - 1)));
 }
 
 void BTree::prefetch_buffers(std::int64_t key) const {
   const double place = shape_.place_of(key, growth());
-  for (const int level : {1, 2}) Buffer::prefetch(hints_[hint_for(level, position_of(place))]);
+  const std::int64_t position = position_of(place);
+  for (const int level : {1, 2}) Buffer::prefetch(hints_[inner_page(level, position).hint]);
   context_.pool.prefetch_buffer(leaves_.page(chain_.home_of(place)));
 }
 
 Task<Buffer*> BTree::descend(Backend& backend, double place) {
   const std::int64_t position = position_of(place);
   for (int level = inner_levels(place); level > 0; --level) {
-    const PageId page = inner_page(level, position);
-    Buffer* buffer = context_.pool.pin_if_ready(backend, page, hints_[hint_for(level, position)]);
+    const InnerPage inner = inner_page(level, position);
+    Buffer* buffer = context_.pool.pin_if_ready(backend, inner.page, hints_[inner.hint]);
     if (buffer == nullptr) return descend_reading(backend, level, place);
     buffer->unpin();
   }
@@ -138,7 +142,7 @@ Task<Buffer*> BTree::descend(Backend& backend, double place) {
 
 Task<Buffer*> BTree::descend_reading(Backend& backend, int level, double place) {
   for (; level > 0; --level) {
-    const PageRequest request{inner_page(level, position_of(place))};
+    const PageRequest request{inner_page(level, position_of(place)).page};
     Buffer* buffer = co_await context_.pool.read(backend, request);
     buffer->unpin();
   }
@@ -291,10 +295,15 @@ void BTree::split_instantly(std::int64_t block) {
                      [&](PageState& leaf) { half = take_half(leaf); });
   chain_.split(static_cast<double>(block), leaves_.pages());
   context_.pool.append(leaves_, half);
+  count_levels();
 }
 
 Task<Buffer*> BTree::new_leaf(Backend& backend) {
-  if (reusable_.empty()) co_return co_await context_.pool.extend(backend, leaves_);
+  if (reusable_.empty()) {
+    Buffer* added = co_await context_.pool.extend(backend, leaves_);
+    count_levels();
+    co_return added;
+  }
   const PageRequest request{leaves_.page(reusable_.back())};
   reusable_.pop_back();
   Buffer* buffer = co_await context_.pool.read(backend, request);

@@ -31,8 +31,12 @@ class BTree final : public Index {
   [[nodiscard]] Fork& leaves() const { return leaves_; }
   [[nodiscard]] const LeafChain& chain() const { return chain_; }
   [[nodiscard]] PageId leaf_at(double place) const { return leaves_.page(chain_.block_at(place)); }
-  [[nodiscard]] PageId parent_at(double place) const { return inner_page(1, position_of(place)); }
-  [[nodiscard]] int inner_levels(double place) const;
+  [[nodiscard]] PageId parent_at(double place) const {
+    return inner_page(1, position_of(place)).page;
+  }
+  [[nodiscard]] int inner_levels(double place) const {
+    return place < static_cast<double>(older_leaves_) ? full_levels_ : last_levels_;
+  }
 
   /// Where a search for `entries` neighbours from `key` begins.
   double search_place(std::int64_t key, std::int64_t entries) {
@@ -61,10 +65,15 @@ class BTree final : public Index {
   void split_instantly(std::int64_t block);
 
  private:
+  struct InnerPage {
+    PageId page;
+    std::size_t hint;
+  };
+
   [[nodiscard]] IndexGrowth growth() const { return {heap_.key_count(), rekeyed_}; }
   [[nodiscard]] std::int64_t position_of(double place) const;
-  [[nodiscard]] PageId inner_page(int level, std::int64_t position) const;
-  [[nodiscard]] std::size_t hint_for(int level, std::int64_t position) const;
+  [[nodiscard]] InnerPage inner_page(int level, std::int64_t position) const;
+  void count_levels();
   Task<Buffer*> descend_reading(Backend& backend, int level, double place);
   int kill(Backend& backend, Buffer& leaf, std::int64_t entries);
   double place_of_old_entry(std::int64_t key);
@@ -82,7 +91,10 @@ class BTree final : public Index {
   Heat write_heat_;
   std::int64_t fanout_;
   std::vector<std::int64_t> reach_;  // The leaves below one page of each level, from level 0.
-  int full_levels_;                  // Of every partition but the last.
+  std::vector<double> per_leaf_;     // Their reciprocals, as dividing is slow.
+  int full_levels_;                  // Above the leaves of every partition but the last,
+  int last_levels_ = 0;              // and of that one.
+  std::int64_t older_leaves_;        // Those before the last partition's.
   LeafChain chain_;
   Fork& leaves_;
   Fork& inner_;

@@ -13,7 +13,7 @@ std::int64_t RowPlaces::block_of_new_row(std::int64_t key) const {
   return added == 0 ? loaded_pages_ - 1 : loaded_pages_ + static_cast<std::int64_t>(share * added);
 }
 
-std::int64_t RowPlaces::block_of(std::int64_t key) const {
+std::int64_t RowPlaces::find(std::int64_t key) const {
   if (const Place& place = exact_[key % kExactRows]; place.key_after == key + 1) return place.block;
   const std::int64_t home = home_block(key);
   if (moved_to_new_pages_ + moved_to_old_pages_ == 0) return home;
@@ -35,6 +35,7 @@ std::int64_t RowPlaces::add(std::int64_t block) {
 }
 
 void RowPlaces::move(std::int64_t key, std::int64_t from, std::int64_t to) {
+  moved_ = true;
   const std::int64_t holder = exact_[key % kExactRows].key_after - 1;
   if (holder < 0 || holder == key) return set(key, to);
   count_move(key, from, to);

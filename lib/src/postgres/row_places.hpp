@@ -22,7 +22,9 @@ class RowPlaces {
   [[nodiscard]] std::int64_t home_block(std::int64_t key) const {
     return key < shape_.options.rows ? shape_.block_of(key) : block_of_new_row(key);
   }
-  [[nodiscard]] std::int64_t block_of(std::int64_t key) const;
+  [[nodiscard]] std::int64_t block_of(std::int64_t key) const {
+    return moved_ || key >= shape_.options.rows ? find(key) : shape_.block_of(key);
+  }
 
   /// Returns the new row's key.
   std::int64_t add(std::int64_t block);
@@ -30,17 +32,21 @@ class RowPlaces {
   /// Keeps the row's exact place from now on.
   void follow(std::int64_t key) { set(key, block_of(key)); }
   /// Rows that moved to the table's end before the run.
-  void count_past_moves(std::int64_t rows) { moved_to_new_pages_ += rows; }
+  void count_past_moves(std::int64_t rows) {
+    moved_to_new_pages_ += rows;
+    moved_ = true;
+  }
   void prefetch(std::int64_t key) const { exact_.prefetch(key % kExactRows); }
 
  private:
-  static constexpr std::int64_t kExactRows = 1 << 17;
+  static constexpr std::int64_t kExactRows = 1 << 16;
 
   struct Place {
     std::int64_t key_after;  // Zero: none.
     std::int64_t block;
   };
 
+  [[nodiscard]] std::int64_t find(std::int64_t key) const;
   [[nodiscard]] std::int64_t block_of_new_row(std::int64_t key) const;
   void set(std::int64_t key, std::int64_t block);
   void count_move(std::int64_t key, std::int64_t from, std::int64_t to);
@@ -49,6 +55,7 @@ class RowPlaces {
   Fork& fork_;
   std::int64_t loaded_pages_;
   std::int64_t key_count_;
+  bool moved_ = false;
   std::int64_t moved_to_new_pages_ = 0;
   std::int64_t moved_to_old_pages_ = 0;
   LargeArray<Place> exact_{kExactRows};

@@ -56,6 +56,8 @@ void fields(Of<PerTransaction> auto& x, auto&& visit) {
 void fields(Of<PoolResult> auto& x, auto&& visit) {
   visit("name", x.name);
   visit("transactions", x.transactions);
+  visit("rollbacks", x.rollbacks);
+  visit("deadlocks", x.deadlocks);
   visit("backlog_transactions", x.backlog_transactions);
   visit("tps", x.tps);
   visit("latency_ms", x.latency_ms);

@@ -39,17 +39,22 @@ class Replay {
         static_cast<double>(fits ? std::min(pool_.size(), host_.context().dataset_pages)
                                  : std::max(pool_.size(), memory - pool_.size()));
     const std::int64_t most_touches = nearest(kTouchesPerPage * turnovers * size);
+    const std::int64_t round = std::clamp<std::int64_t>(nearest(size / 8192), 1, 16);
+    std::int64_t rounds = 0;
     Tally before;
     for (double share = 0; share < 1;) {
       if (share < 0.5 || warmer_.skips_buffers) before = so_far();
       warmer_.skips_buffers =
           !fits && static_cast<double>(warmer_.pages_taken_in + pool_.size()) < size && share < 0.7;
-      ++transaction_;
-      warmer_.begin_transaction(stamp(0), most_touches);
-      replay(mix_.types[mix_.draw(random_)]);
+      for (std::int64_t left = round; left > 0; --left) {
+        ++transaction_;
+        warmer_.begin_transaction(kFirstStamp + transaction_, most_touches);
+        replay(mix_.types[mix_.draw(random_)]);
+        if (!warmer_.goes_on()) break;
+      }
       share = std::max(static_cast<double>(fits ? 0 : warmer_.pages_taken_in) / (turnovers * size),
                        static_cast<double>(warmer_.touches) / static_cast<double>(most_touches));
-      if (transaction_ % 4096 == 0) pacer.report(share);
+      if (++rounds % 256 == 0) pacer.report(share);
     }
     warmer_.finish();
     const Tally after = so_far();

@@ -26,6 +26,8 @@ void collect_clients(const ClientGroup& group, double seconds, Time now, auto& r
   const TransactionLog& log = group.log;
   const Histogram all = log.all();
   result.transactions = all.count();
+  result.rollbacks = log.rollbacks;
+  result.deadlocks = log.deadlocks;
   result.tps = ratio(all.count(), seconds);
   result.latency_ms = summarise(all);
   if (!group.clients) return;
@@ -44,14 +46,11 @@ void collect_clients(const ClientGroup& group, double seconds, Time now, auto& r
 
 void collect_transactions(Run& run, Result& result) {
   collect_clients(run.own, result.elapsed_s, run.engine.now(), result);
-  result.rollbacks = run.own.log.rollbacks;
-  result.deadlocks = run.own.log.deadlocks;
   result.latency_histogram = to_result(run.own.log.all());
   for (std::size_t number = 0; number < run.pools.size(); ++number) {
     PoolResult& pool = result.pools.emplace_back();
     pool.name = run.scenario.workload.pools[number].name;
     collect_clients(run.pools[number], result.elapsed_s, run.engine.now(), pool);
-    result.deadlocks += run.pools[number].log.deadlocks;
   }
 }
 

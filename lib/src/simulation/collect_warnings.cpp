@@ -118,6 +118,10 @@ void warn_of_tables(Run& run, Notices& notices) {
   }
 }
 
+bool falls_behind(const auto& clients) {
+  return clients.backlog_transactions > std::max<std::int64_t>(100, clients.transactions / 50);
+}
+
 void warn_of_outcome(Run& run, const Result& result, Notices& notices) {
   for (const DeviceResult& device : result.devices) {
     if (!device.burst_ends_s) continue;
@@ -129,7 +133,7 @@ void warn_of_outcome(Run& run, const Result& result, Notices& notices) {
                          device.name, *device.burst_ends_s <= result.elapsed_s ? "ran" : "will run",
                          format_seconds(*device.burst_ends_s))});
   }
-  if (result.backlog_transactions > std::max<std::int64_t>(100, result.transactions / 50)) {
+  if (falls_behind(result)) {
     notices.push_back(
         {.code = notice_code::kArrivalBacklog,
          .key = "workload.rate",
@@ -137,10 +141,21 @@ void warn_of_outcome(Run& run, const Result& result, Notices& notices) {
                              "grows with the length of the run.",
                              format_number(static_cast<double>(result.backlog_transactions)))});
   }
-  if (result.deadlocks > 0) {
+  for (const PoolResult& pool : result.pools) {
+    if (!falls_behind(pool)) continue;
+    notices.push_back(
+        {.code = "pool_backlog",
+         .key = "workload.pools",
+         .text = fmt::format("Overload: {} arrivals of the pool {} were still waiting at the end.",
+                             format_number(static_cast<double>(pool.backlog_transactions)),
+                             pool.name)});
+  }
+  std::int64_t deadlocks = result.deadlocks;
+  for (const PoolResult& pool : result.pools) deadlocks += pool.deadlocks;
+  if (deadlocks > 0) {
     notices.push_back(
         {.code = "deadlocks",
-         .text = fmt::format("{} transactions were aborted by deadlocks.", result.deadlocks)});
+         .text = fmt::format("{} transactions were aborted by deadlocks.", deadlocks)});
   }
   if (!run.finished()) {
     notices.push_back(
