@@ -84,8 +84,9 @@ def import_files(
     wal_files: Sequence[bytes],
     data_device: str,
     wal_device: str,
+    progress: _Progress,
     /,
-) -> tuple[str, str, list[str], list[dict[str, str]]]: ...
+) -> dict[str, Any]: ...
 def capture(
     file: bytes, connection: str, duration: str, plans: bool, progress: _Progress, /
 ) -> list[tuple[str, str, str]]: ...

@@ -6,10 +6,17 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from . import _core, _values
+import pandas as pd
+
+from . import _core, _plots, _values
+from ._errors import InputError
+from ._progress import Progress, reporter
 from ._scenario import Scenario, StrPath
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -23,6 +30,9 @@ class Imported:
     `scenario` and `observations` are the first two arguments of `calibrate`. `toml` is the scenario
     as a commented file, and `warnings` lists what was guessed, left out or not modelled.
     `notices` has the `code`, `key` and `text` of each.
+
+    A capture also gives the command's `report`, and its parts as frames: `residuals` by metric,
+    `reads_by_memory` by `memory_bytes`, and the `load_curve` by `time_s`.
     """
 
     def __init__(
@@ -31,6 +41,11 @@ class Imported:
         observations_toml: str,
         warnings: list[str],
         notices: Iterable[dict[str, str]] = (),
+        *,
+        report: str = "",
+        residuals: Iterable[tuple[Any, ...]] = (),
+        reads_by_memory: Iterable[tuple[float, ...]] = (),
+        load_curve: Iterable[tuple[float, float]] = (),
     ) -> None:
         self.toml = toml
         self.scenario = Scenario.from_toml(toml)
@@ -38,6 +53,26 @@ class Imported:
         self.warnings = warnings
         self.notices = list(notices)
         self._observations_toml = observations_toml
+        self.report = report
+        self.residuals = _frame(residuals, "metric observed uncertainty simulated sigmas")
+        self.reads_by_memory = _frame(reads_by_memory, "memory_bytes device_reads low high capture_s")
+        self.load_curve = _frame(load_curve, "time_s tps")
+
+    def plot_reads_by_memory(self, ax: Axes | None = None) -> Axes:
+        """Draw device reads per transaction against RAM, with their range as a band."""
+        rows = self.reads_by_memory
+        if rows.empty:
+            raise InputError("only a capture gives device reads against RAM")
+        ax = _plots.prepared(ax, "Device reads per transaction", height=4)
+        sizes = rows.index.to_numpy() / 2**30
+        ax.plot(sizes, rows["device_reads"], color=_plots.BLUE, marker="o", markersize=4)
+        ax.fill_between(sizes, rows["low"], rows["high"], color=_plots.BLUE, alpha=0.2, linewidth=0)
+        ax.set_xscale("log")
+        ax.minorticks_off()
+        ax.set_xticks(sizes, [f"{size:.3g}" for size in sizes])
+        ax.set(xlabel="RAM (GiB)", ylim=(0, None))
+        ax.grid(axis="y", color="#e5e5e5")
+        return ax
 
     def save(self, scenario: StrPath, observations: StrPath | None = None) -> None:
         """Write the files that `pgwhatif import` writes."""
@@ -47,7 +82,13 @@ class Imported:
 
     def __repr__(self) -> str:
         lines = [str(self.scenario), *(f"observed: {run['name']}" for run in self.observations)]
+        lines += [self.report] if self.report else []
         return "\n".join([*lines, *(f"warning: {warning}" for warning in self.warnings)])
+
+
+def _frame(rows: Iterable[tuple[Any, ...]], columns: str) -> pd.DataFrame:
+    names = columns.split()
+    return pd.DataFrame(list(rows), columns=names).set_index(names[0])
 
 
 def _paths(files: StrPath | Iterable[StrPath]) -> list[bytes]:
@@ -63,8 +104,9 @@ def import_files(
     wal_files: StrPath | Iterable[StrPath] = (),
     device: str = "",
     wal_device: str = "",
+    progress: Progress = True,
 ) -> Imported:
-    """Merge snapshots, settings, logs and the output of fio, pgbench and iostat into a scenario.
+    """Make a scenario of a capture, snapshots, settings, logs or fio, pgbench and iostat output.
 
     `changes` gives what no file tells, such as `{"host.memory": "64GiB"}`. `base` is a scenario
     file or built-in name to extend. `wal_files` are tests of a separate WAL device, and `device`
@@ -72,11 +114,9 @@ def import_files(
     """
     extends = os.fsencode(Path(base).resolve() if Path(base).is_file() else base)
     overrides = _values.overrides(changes or {})
-    return Imported(
-        *_core.import_files(
-            _paths(files), extends, overrides, _paths(wal_files), device, wal_device
-        )
-    )
+    devices = _paths(wal_files), device, wal_device
+    with reporter(progress, "fitting") as report:
+        return Imported(**_core.import_files(_paths(files), extends, overrides, *devices, report))
 
 
 def snapshot_sql() -> str:

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "cli/verbs.hpp"
 #include "pgwhatif/frontend/text.hpp"
 
@@ -33,12 +34,14 @@ void check_own_output(const std::string& output, const std::vector<std::string>&
 ExitStatus run_import(const Invocation& invocation) {
   const std::optional<std::string> output = invocation.value("output");
   const std::optional<std::string> observations = invocation.value("observations");
+  ProgressBar bar("fitting");
   const ImportOptions options{
       .base = base_for(invocation.value("base").value_or(""), output.value_or("")),
       .overrides = invocation.overrides(),
       .wal_files = invocation.values("wal"),
       .data_device = invocation.value("device").value_or(""),
-      .wal_device = invocation.value("wal-device").value_or("")};
+      .wal_device = invocation.value("wal-device").value_or(""),
+      .control = bar.study_control(invocation)};
   std::vector<std::string> taken = invocation.operands;
   taken.insert(taken.end(), options.wal_files.begin(), options.wal_files.end());
   taken.push_back(options.base);
@@ -48,10 +51,12 @@ ExitStatus run_import(const Invocation& invocation) {
   }
 
   const Imported imported = import_files(invocation.operands, options);
+  bar.erase();
   if (observations) write_file(*observations, to_toml(imported.runs));
   if (output) write_file(*output, imported.toml);
+  (output ? print : note)(imported.report);
   warn(imported.warnings);
-  if (!observations && !imported.runs.empty()) {
+  if (!observations && !imported.runs.empty() && imported.report.empty()) {
     note("The files also hold figures to calibrate to; --observations FILE saves them.\n");
   }
   if (!output) print(imported.toml);
@@ -79,10 +84,11 @@ Verb import_verb() {
       .fewest_operands = 0,
       .most_operands = kAnyNumber,
       .details =
-          "Each FILE is recognised by its content: two snapshots (see snapshot-sql), "
+          "Each FILE is recognised by its content: a capture, two snapshots (see snapshot-sql), "
           "postgresql.conf, a dump of pg_settings, fio's JSON (see fio-job), the output of "
           "pg_test_fsync, pgbench or iostat -x, pgbench's logs, EXPLAIN, VACUUM VERBOSE, or a "
-          "server log.",
+          "server log. For a capture, the scenario is fitted and run, and set beside what was "
+          "measured.",
       .options = {{"output", "FILE", "Write the scenario here, not to standard output."},
                   {"observations", "FILE", "Write the measured figures here, for calibrate."},
                   {"set", "KEY=VALUE",
@@ -91,7 +97,8 @@ Verb import_verb() {
                   {"wal", "FILE", "fio or pg_test_fsync on the WAL device. May be repeated."},
                   {"device", "NAME", "The data device in iostat. Default: the busiest."},
                   {"wal-device", "NAME", "The WAL device in iostat."}},
-      .examples = {"before.json after.json fio.json --set host.memory=64GiB --set host.vcpus=16",
+      .examples = {"shop.capture --set storage.data.profile=gp3 --output today.toml",
+                   "before.json after.json fio.json --set host.memory=64GiB --set host.vcpus=16",
                    "postgresql.conf pgbench.txt --output today.toml --observations observed.toml",
                    "other-disk.json --base today.toml --output other-disk.toml"},
       .run = run_import,

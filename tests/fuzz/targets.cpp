@@ -11,9 +11,9 @@
 #include "core/units.hpp"
 #include "importers/explain/plan_tables.hpp"
 #include "importers/explain/planned_statement.hpp"
+#include "importers/importer.hpp"
 #include "importers/script/pgbench_script.hpp"
 #include "pgwhatif/frontend/runs.hpp"
-#include "pgwhatif/import.hpp"
 #include "results/json.hpp"
 #include "scenario/catalog.hpp"
 #include "scenario/resolve.hpp"
@@ -133,7 +133,13 @@ void read_observations(std::string_view bytes) {
   check_round_trip(to_toml(observations_from_toml(bytes)), observations_from_toml, as_toml);
 }
 
-void read_import(std::string_view bytes) { import_files(ScratchFiles(bytes).paths()); }
+/// Without the runs of a capture's scenario, which could be of any size.
+void read_import(std::string_view bytes) {
+  const ScratchFiles files(bytes);
+  importers::Findings findings = importers::gather(files.paths(), {});
+  Imported imported;
+  importers::write_out(findings, files.paths(), imported);
+}
 
 /// A result file is read into this tree by the HDF5 library, which is not ours to fuzz.
 void read_result(std::string_view bytes) {

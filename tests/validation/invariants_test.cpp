@@ -139,6 +139,8 @@ TEST(Invariants, ABatchAlwaysFinishes) {
     scenario.measure = Measure::transactions;
     scenario.workload.total_transactions = 20;
     scenario.replication.failures.clear();
+    // A pool at full speed beside a batch that crawls would only make the test long.
+    for (PoolOptions& pool : scenario.workload.pools) pool.rate = 1;
     for (TableOptions& table : scenario.dataset.tables)
       table.rows = std::min<std::int64_t>(table.rows, 5000);
     const Result result = simulate(scenario);

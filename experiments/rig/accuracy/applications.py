@@ -16,7 +16,10 @@ from pages import beside, table
 
 PLAN = tomllib.loads((RIG / "plans/apps.toml").read_text())
 DEFAULTS = tomllib.loads((RIG / "plans/defaults.toml").read_text())["defaults"]
-NAMES = [folder.rpartition("/")[2] for folder in PLAN["applications"]]
+_ALL = [folder.rpartition("/")[2] for folder in PLAN["applications"]]
+NAMES = [name for name in _ALL if (RIG / f"apps/{name}/scenario.toml").exists()]
+UNSEEN = [name for name in _ALL if name not in NAMES]
+"""Those that guided nothing, and are known only from their captures."""
 LABELS = {
     "tps": "Commits per second",
     "reads": "Device reads",
@@ -31,10 +34,14 @@ def read_case(application: str, name: str) -> Document:
     return dict(json.loads((MEASUREMENTS / f"apps/{application}/{name}.json").read_text()))
 
 
+def data_device(setup: Document) -> Document:
+    queue = {"nr_requests": DEFAULTS["nr_requests"], "wbt_latency": f"{DEFAULTS['wbt_lat_usec']}us"}
+    return device(setup["device"]) | queue
+
+
 def scenario_of(application: str, setup: Document) -> Document:
     scenario = tomllib.loads((RIG / f"apps/{application}/scenario.toml").read_text())
     method = PLAN["under_load"] | setup
-    queue = {"nr_requests": DEFAULTS["nr_requests"], "wbt_latency": f"{DEFAULTS['wbt_lat_usec']}us"}
     clients = {"clients": setup["clients"], "protocol": "prepared"}
     scenario["host"] |= host(setup)
     scenario["workload"] |= clients | {
@@ -49,7 +56,7 @@ def scenario_of(application: str, setup: Document) -> Document:
     }
     return scenario | {
         "extends": str(HOST),
-        "storage": {"data": device(setup["device"]) | queue},
+        "storage": {"data": data_device(setup)},
         "postgres": {"version": 18} | setup["settings"],
     }
 
@@ -107,7 +114,7 @@ class ApplicationCase:
             "writes": disk["writes"] / commits,
             "wal": rates["wal_bytes"] / commits,
             "cores": self.measured["busy_cores"],
-        } | {key: tail[key] for key in tail.keys() & {"p99"}}
+        } | {key: tail[key] for key in tail.keys() & {"mean", "p50", "p95", "p99"}}
 
     @cached_property
     def predicted(self) -> Figures:
@@ -118,8 +125,7 @@ class ApplicationCase:
             "writes": each["device_writes"],
             "wal": each["wal_bytes"],
             "cores": self.result["cpu_busy_cores"],
-            "p99": self.result["latency_ms"]["p99"],
-        }
+        } | dict(self.result["latency_ms"])
 
     @cached_property
     def errors(self) -> Figures:

@@ -3,6 +3,7 @@
 import mmap
 import os
 import platform
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -64,6 +65,12 @@ def host_facts() -> Document:
     return {"vcpus": os.cpu_count(), "kernel": platform.release().partition("-")[0]} | settings
 
 
+def available_mib() -> int:
+    """MemAvailable leaves out each core's own list of free pages, which can hold a gigabyte."""
+    counts = re.findall(r"^\s+count:\s+(\d+)", Path("/proc/zoneinfo").read_text(), re.MULTILINE)
+    return memory_mib()["MemAvailable"] + (sum(map(int, counts)) * mmap.PAGESIZE >> 20)
+
+
 def take(mib: int) -> mmap.mmap:
     flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | mmap.MAP_POPULATE
     return mmap.mmap(-1, max(mib, 1) << 20, flags=flags)
@@ -72,7 +79,7 @@ def take(mib: int) -> mmap.mmap:
 @contextmanager
 def leave_available(mib: int) -> Iterator[None]:
     """Hold all memory but `mib`, so that the kernel's own page cache is the limit."""
-    with take(memory_mib()["MemAvailable"] - mib):
+    with take(available_mib() - mib):
         # In a virtual machine a page's first touch is slow, and must not fall inside a case.
         take(mib - 200).close()
         yield

@@ -174,6 +174,7 @@ struct RelationResult {
   std::string name{};  ///< Of an index.
   double bytes = 0;
   double buffer_reads = 0;  ///< By every process, over the whole run.
+  double client_buffer_reads = 0;
 };
 
 struct Symptom {

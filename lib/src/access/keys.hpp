@@ -24,6 +24,7 @@ class Keys {
   void group_by(double keys) { keys_per_choice_ = keys; }
   /// The head of a queue is not drawn: only the table knows it.
   [[nodiscard]] bool oldest() const { return options_.distribution == KeyDistribution::oldest; }
+  [[nodiscard]] bool follows_heat() const { return static_cast<bool>(heat_); }
   /// A key below `rows`, the table's size now, or zero if it is empty.
   std::int64_t draw(Random& random, std::int64_t rows) const;
   /// How often a row at this place in the loaded table is drawn, against a uniform choice.

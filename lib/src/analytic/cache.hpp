@@ -2,7 +2,6 @@
 // Uses and lifetimes may be in any one unit of time.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <functional>
 
@@ -17,20 +16,6 @@ struct Cached {
 inline Cached cached(double pages, double uses, double lifetime) {
   const double absent = std::exp(-uses * lifetime / pages);
   return {pages * (1 - absent), uses * absent};
-}
-
-/// Of pages in order of popularity, where those from `first` to `last` get `uses(first, last)`.
-/// The steps grow by a tenth, so a steep head is resolved and a terabyte takes 170 of them.
-Cached cached_by_rank(double pages, const auto& uses, double lifetime) {
-  Cached sum;
-  for (double first = 0; first < pages;) {
-    const double last = std::min(std::ceil(first * 1.1 + 1), pages);
-    const Cached part = cached(last - first, uses(first, last), lifetime);
-    sum.pages += part.pages;
-    sum.misses += part.misses;
-    first = last;
-  }
-  return sum;
 }
 
 /// The lifetime at which a figure that rises with it, such as the pages cached, reaches `target`.

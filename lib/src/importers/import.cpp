@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "core/text.hpp"
+#include "importers/captured/readings.hpp"
 #include "importers/importer.hpp"
 #include "importers/scan.hpp"
 #include "results/notices.hpp"
@@ -153,7 +154,7 @@ std::vector<ObservedRun> merge_runs(Findings& findings) {
 
 }  // namespace
 
-Imported import_files(const std::vector<std::string>& files, const ImportOptions& options) {
+Findings importers::gather(const std::vector<std::string>& files, const ImportOptions& options) {
   if (files.empty() && options.wal_files.empty()) throw InputError("there is no file to import");
   std::deque<std::string> texts;
   const std::vector<Source> sources = read_sources(files, texts);
@@ -167,10 +168,16 @@ Imported import_files(const std::vector<std::string>& files, const ImportOptions
   }
   if (!wal_sources.empty()) import_device(wal_sources, "storage.wal", findings);
   apply_overrides(findings);
+  if (findings.capture) describe_machine(*findings.capture, findings);
   fill_gaps(findings);
   import_kinds(kLogKinds, sources, findings);
+  return findings;
+}
 
-  Imported imported{.runs = merge_runs(findings), .warnings = findings.warnings};
+void importers::write_out(Findings& findings, const std::vector<std::string>& files,
+                          Imported& imported) {
+  imported.runs = merge_runs(findings);
+  imported.warnings = findings.warnings;
   imported.notices = notices_like({.code = "import"}, imported.warnings);
   if (imported.runs.empty() && findings.draft.to_toml() == Draft().to_toml()) {
     throw InputError(fmt::format("nothing could be used. {}", join(findings.warnings, ". ")));
@@ -181,7 +188,6 @@ Imported import_files(const std::vector<std::string>& files, const ImportOptions
     imported.toml += toml_comment("Warning: " + warning + ".");
   }
   imported.toml += findings.toml();
-  return imported;
 }
 
 }  // namespace pgwhatif

@@ -1,12 +1,15 @@
 // What every importer is given, and what it adds to.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "analytic/two_caches.hpp"
+#include "importers/captured/records.hpp"
 #include "importers/draft.hpp"
 #include "importers/json_node.hpp"
 #include "pgwhatif/import.hpp"
@@ -29,6 +32,11 @@ struct Findings {
   std::optional<double> commits_per_s{};  ///< Between the snapshots.
   int version = 0;                        ///< PostgreSQL's. Zero: no file has told it.
   std::optional<Bytes> memory_hint{};     ///< The host's, as the settings suggest it.
+  std::optional<CaptureRecords> capture{};
+  std::vector<RatePoint> load_curve{};
+  std::vector<analytic::PageClass> page_classes{};  ///< At `commits_per_s`.
+  /// The clients' misses in shared buffers per transaction, by relation, such as "orders.heap".
+  std::map<std::string, double> misses{};
 
   void warn(const Source& source, std::string_view text);
   /// Adds to `load`, unless the value is not finite.
@@ -44,6 +52,11 @@ struct Findings {
   /// The user's value for a key.
   [[nodiscard]] std::optional<std::string> given(std::string_view key) const;
 };
+
+/// Reads the files, and applies the overrides.
+Findings gather(const std::vector<std::string>& files, const ImportOptions& options);
+/// Adds the scenario's file, the observations and the warnings to `imported`.
+void write_out(Findings& findings, const std::vector<std::string>& files, Imported& imported);
 
 Origin measured(const Source& source);
 Origin assumed(const std::string& reason);

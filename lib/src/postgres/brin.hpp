@@ -27,7 +27,7 @@ class Brin final : public Index {
   [[nodiscard]] std::int64_t pages() const override {
     return shape_.leaves() + kOtherPages * heap_.shape().partitions.count();
   }
-  [[nodiscard]] std::int64_t buffer_reads() const override { return summaries_.buffer_reads; }
+  [[nodiscard]] BufferReads buffer_reads() const override { return summaries_.buffer_reads; }
 
   Task<> insert(Backend& backend, std::int64_t key, Entry /*entry*/) override {
     const PageRequest request{list_of(heap_.shape().partitions.of(key)).first + 1};

@@ -13,6 +13,7 @@ constexpr int kEntryDeleteBytes = 58;
 constexpr int kSplitBytes = 100;
 constexpr int kUnlinkBytes = 106;
 constexpr int kHeapPagesPerDeletion = 6;  // BOTTOMUP_MAX_NBLOCKS
+constexpr std::size_t kRememberedPlaces = 256;
 constexpr std::int64_t kMostHints = 1 << 20;
 constexpr double kLeafCompressionRatio = 1.75;  // Under lz4, measured on serial int4 keys.
 
@@ -73,6 +74,7 @@ BTree::BTree(const StorageContext& context, Heap& heap, const IndexShape& shape,
       random_(random),
       read_heat_(shape.options.heat, false, shape.leaves()),
       write_heat_(shape.options.heat, true, shape.leaves()),
+      latest_places_(read_heat_ || write_heat_ ? kRememberedPlaces : 0),
       fanout_(std::max(3, inner_layout(shape).items_when_loaded())),
       reach_(powers_of(fanout_)),
       per_leaf_(reciprocals_of(reach_)),
@@ -164,7 +166,15 @@ int BTree::kill(Backend& backend, Buffer& leaf, std::int64_t entries) {
   return met;
 }
 
+/// A key that was just used is on the same leaf again.
+double BTree::place_by_heat(const Heat& heat, std::int64_t key) {
+  KeyPlace& latest = latest_places_[scramble(key) % kRememberedPlaces];
+  if (latest.key != key) latest = {key, heat.draw(random_) * static_cast<double>(shape_.leaves())};
+  return latest.place;
+}
+
 double BTree::insert_place(std::int64_t key, Entry entry) {
+  if (write_heat_ && entry != Entry::changed_key) return place_by_heat(write_heat_, key);
   if (write_heat_) return write_heat_.draw(random_) * static_cast<double>(shape_.leaves());
   if (entry != Entry::changed_key) return shape_.place_of(key, growth());
   // A column that follows the order of insertion is a time or a counter, so its new values do too.
@@ -233,6 +243,14 @@ Task<> BTree::add(Backend& backend, double place, int entries, Entry entry, doub
   leaf->unpin();
 }
 
+// A pass gives up if the first heap page that it checks has no dead row. That takes a row whose
+// versions are on two pages, either of which may be checked, and no page with several such rows.
+bool BTree::bottom_up_pass_fails() {
+  const TableStatistics& table = heap_.statistics;
+  const double at_home = std::exp(-static_cast<double>(table.moves) / (table.live_rows + 1.0));
+  return random_.chance(table.moving_share / 2 * (1 - shape_.correlation * at_home));
+}
+
 // _bt_delete_or_dedup_one_page. Entries that nobody has killed go only if the new one is a
 // duplicate.
 Task<> BTree::make_room(Backend& backend, Buffer& leaf, double place, Entry entry) {
@@ -240,7 +258,9 @@ Task<> BTree::make_room(Backend& backend, Buffer& leaf, double place, Entry entr
   const Lsn horizon = context_.transactions.horizon();
   const double removable = state.dead_indexed * state.removable_share(leaf.lsn, horizon);
   const bool duplicate = entry == Entry::same_key || entry == Entry::restored_key;
-  if (state.dead_hot == 0 && !(duplicate && removable >= 1)) return split(backend, leaf, place);
+  if (state.dead_hot == 0 && (!duplicate || removable < 1 || bottom_up_pass_fails())) {
+    return split(backend, leaf, place);
+  }
 
   // Every entry that points to one of the heap pages that are checked is tested as well.
   const double all_pages = shape_.heap_pages_of(shape_.entries_per_leaf);

@@ -21,7 +21,7 @@ class BTree final : public Index {
 
   [[nodiscard]] BTree* tree() override { return this; }
   [[nodiscard]] std::int64_t pages() const override;
-  [[nodiscard]] std::int64_t buffer_reads() const override {
+  [[nodiscard]] BufferReads buffer_reads() const override {
     return leaves_.buffer_reads + inner_.buffer_reads;
   }
   Task<> insert(Backend& backend, std::int64_t key, Entry entry) override;
@@ -40,7 +40,7 @@ class BTree final : public Index {
 
   /// Where a search for `entries` neighbours from `key` begins.
   double search_place(std::int64_t key, std::int64_t entries) {
-    if (read_heat_) return read_heat_.draw(random_) * static_cast<double>(shape_.leaves());
+    if (read_heat_) return place_by_heat(read_heat_, key);
     return shape_.search_place(key, entries, growth());
   }
   /// Where such an entry of the row goes.
@@ -70,6 +70,13 @@ class BTree final : public Index {
     std::size_t hint;
   };
 
+  struct KeyPlace {
+    std::int64_t key = -1;
+    double place = 0;
+  };
+
+  double place_by_heat(const Heat& heat, std::int64_t key);
+  [[nodiscard]] bool bottom_up_pass_fails();
   [[nodiscard]] IndexGrowth growth() const { return {heap_.key_count(), rekeyed_}; }
   [[nodiscard]] std::int64_t position_of(double place) const;
   [[nodiscard]] InnerPage inner_page(int level, std::int64_t position) const;
@@ -89,6 +96,7 @@ class BTree final : public Index {
   Random random_;
   Heat read_heat_;
   Heat write_heat_;
+  std::vector<KeyPlace> latest_places_;  // Those that the heat gave.
   std::int64_t fanout_;
   std::vector<std::int64_t> reach_;  // The leaves below one page of each level, from level 0.
   std::vector<double> per_leaf_;     // Their reciprocals, as dividing is slow.

@@ -142,7 +142,8 @@ BufferPool::Claim BufferPool::take_over(Backend& backend, const PageRequest& req
   assign(victim, request.page, take_state(request));
   victim.reading = true;
   ++backend.usage.buffer_reads;
-  ++fork_of(request.page).buffer_reads;
+  BufferReads& reads = fork_of(request.page).buffer_reads;
+  reads = reads + BufferReads{1, backend.number >= 0 ? 1 : 0};
   backend.charge(backend.costs().buffer_hit);
   return {&victim, true};
 }

@@ -75,7 +75,7 @@ class BufferPool {
     return *forks_by_file_[file_of(page)];
   }
   void reset_statistics() {
-    for (Fork& fork : forks_) fork.buffer_reads = 0;
+    for (Fork& fork : forks_) fork.buffer_reads = {};
   }
 
   [[nodiscard]] std::int64_t size() const { return size_; }

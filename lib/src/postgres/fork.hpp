@@ -10,6 +10,15 @@
 
 namespace pgwhatif::sim {
 
+struct BufferReads {
+  std::int64_t all = 0;
+  std::int64_t by_clients = 0;
+
+  BufferReads operator+(const BufferReads& other) const {
+    return {all + other.all, by_clients + other.by_clients};
+  }
+};
+
 /// One file of pages that share a layout: a heap, or one kind of page of an index.
 struct Fork {
   FileId file = 0;
@@ -18,7 +27,7 @@ struct Fork {
   bool logged = true;
   /// Empty for pages whose state is not worth remembering, such as the inner ones of a B-tree.
   std::optional<PageSummary> summary{};
-  std::int64_t buffer_reads = 0;
+  BufferReads buffer_reads{};
 
   [[nodiscard]] std::int64_t pages() const { return summary->pages(); }
   [[nodiscard]] PageId page(std::int64_t block) const {

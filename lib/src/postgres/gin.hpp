@@ -14,7 +14,7 @@ class Gin final : public Index {
   [[nodiscard]] BTree* tree() override { return &tree_; }
   [[nodiscard]] PageRun list_of(std::int64_t partition) const override;
   [[nodiscard]] std::int64_t pages() const override { return tree_.pages() + longest_list_; }
-  [[nodiscard]] std::int64_t buffer_reads() const override {
+  [[nodiscard]] BufferReads buffer_reads() const override {
     return tree_.buffer_reads() + list_.buffer_reads;
   }
   Task<> insert(Backend& backend, std::int64_t key, Entry entry) override;

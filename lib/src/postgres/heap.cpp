@@ -152,7 +152,10 @@ Task<bool> Heap::update(Session& session, Buffer& buffer, std::int64_t key, cons
   ++statistics.updates;
   count_change(buffer);
   const int width = draw_width();
-  if (!fork_.layout.fits_version(buffer.state, width - row_width_)) {
+  const bool moves = !fork_.layout.fits_version(buffer.state, width - row_width_);
+  statistics.moving_share += ((moves ? 1 : 0) - statistics.moving_share) * 0x1p-8;
+  if (moves) {
+    ++statistics.moves;
     return move_row(session, buffer, key, width, write.undone);
   }
   if (may_be_hot) {

@@ -19,6 +19,8 @@ struct TableStatistics {
   std::int64_t dead_rows = 0;
   std::int64_t updates = 0;
   std::int64_t hot_updates = 0;
+  std::int64_t moves = 0;   ///< Updates whose new version went to another page,
+  double moving_share = 0;  ///< and their share of the latest few hundred.
   /// With `dead_rows`, sums to the dead rows that were made and left for VACUUM.
   std::int64_t vacuumed_rows = 0;
 };

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "access/index_shape.hpp"
+#include "postgres/fork.hpp"
 #include "postgres/storage_context.hpp"
 
 namespace pgwhatif::sim {
@@ -33,7 +34,7 @@ class Index {
   /// The first heap block that it says nothing of, so that every search visits those from there.
   [[nodiscard]] virtual std::int64_t unsummarised_from() const { return kMaxBlocks; }
   [[nodiscard]] virtual std::int64_t pages() const = 0;
-  [[nodiscard]] virtual std::int64_t buffer_reads() const = 0;
+  [[nodiscard]] virtual BufferReads buffer_reads() const = 0;
 
   virtual Task<> insert(Backend& backend, std::int64_t key, Entry entry) = 0;
   /// The row's entries now point at a dead row. Nothing is read: VACUUM will find out.

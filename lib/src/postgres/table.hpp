@@ -34,7 +34,7 @@ class Table {
   /// The page of the visibility map for a heap page, and what it says.
   [[nodiscard]] PageId map_page(PageId page) const;
   [[nodiscard]] bool all_visible(PageId page) const;
-  [[nodiscard]] std::int64_t heap_buffer_reads() const {
+  [[nodiscard]] BufferReads heap_buffer_reads() const {
     return heap_.fork().buffer_reads + visibility_map_.buffer_reads;
   }
 

@@ -71,6 +71,7 @@ void fields(Of<RelationResult> auto& x, auto&& visit) {
   visit("name", x.name);
   visit("bytes", x.bytes);
   visit("buffer_reads", x.buffer_reads);
+  visit("client_buffer_reads", x.client_buffer_reads);
 }
 
 void fields(Of<CacheResult> auto& x, auto&& visit) {

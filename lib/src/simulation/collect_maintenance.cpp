@@ -13,10 +13,11 @@ void collect_relations(Run& run, const Table& table, Result& result) {
   const int owner = table.shape().owner;
   const bool toast = owner != TableShape::kNone;
   const auto add = [&](const char* kind, const std::string& name, std::int64_t pages,
-                       std::int64_t reads) {
+                       BufferReads reads) {
     result.relations.push_back({(toast ? run.host.shapes()[owner] : table.shape()).options.name,
                                 kind, name, static_cast<double>(pages) * kPageSize,
-                                static_cast<double>(reads)});
+                                static_cast<double>(reads.all),
+                                static_cast<double>(reads.by_clients)});
   };
   add(toast ? "toast" : "heap", "", table.heap().fork().pages(), table.heap_buffer_reads());
   for (const auto& index : table.indexes()) {

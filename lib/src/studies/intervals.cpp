@@ -160,7 +160,14 @@ std::vector<Interval> intervals(const Result& result, const ModelErrors& model_e
 }
 
 std::vector<Interval> intervals(const Result& result, const StudyControl& control) {
-  return intervals(result, read_model_errors(embedded_text("accuracy.toml").value_or("")), control);
+  ModelErrors errors = read_model_errors(embedded_text("accuracy.toml").value_or(""));
+  // Tables of one's own are known far less well than pgbench's.
+  if (!result.scenario.dataset.tables.empty()) {
+    const ModelErrors wider =
+        read_model_errors(embedded_text("application_accuracy.toml").value_or(""));
+    for (const auto& [name, sigma] : wider) errors[name] = std::max(errors[name], sigma);
+  }
+  return intervals(result, errors, control);
 }
 
 }  // namespace pgwhatif

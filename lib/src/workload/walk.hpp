@@ -151,6 +151,13 @@ class Walk {
     }
   }
 
+  /// An index in no order finds rows anywhere in the heap, so the heap's heat says where.
+  std::int64_t popular_row(const Node& node, std::int64_t key, std::int64_t number) {
+    if (number == 0) return key;
+    Random random(scramble(key) + number);
+    return node.keys.draw(random, keys_of(node));
+  }
+
   /// One descent and the entries that follow. Their rows go into `bitmap`, or else are fetched.
   Task<> search(const Node& node, const IndexScan& scan, Range range, HeapRuns* bitmap) {
     Table& table = table_of(node);
@@ -160,6 +167,9 @@ class Walk {
     // The head of a queue lies behind the entries of all rows taken since the last VACUUM.
     const bool from_edge =
         node.keys.oldest() && node.source == KeySource::drawn && index.correlation > 0;
+    const bool by_heat = node.keys.follows_heat() && node.source != KeySource::outer_place &&
+                         index.correlation == 0 && index.options.value_span == 1 &&
+                         heap.shape().partitions.count() == 1;
     LeafCursor cursor(tree, tree.search_place(range.key, range.rows), range.rows, from_edge);
     Buffer* leaf = co_await reader_.descend(tree, cursor.place);
     Pinned held;
@@ -171,8 +181,9 @@ class Walk {
       for (std::int64_t entry = cursor.first - dead; entry < cursor.end && reader_.goes_on();
            ++entry) {
         const bool live = entry >= cursor.first;
-        const std::int64_t row =
-            index.row_found(range.key, std::max(entry, cursor.first), heap.key_count());
+        const std::int64_t number = std::max(entry, cursor.first);
+        const std::int64_t row = by_heat ? popular_row(node, range.key, number)
+                                         : index.row_found(range.key, number, heap.key_count());
         // A dead version lies where its row began, or in a queue just before the head.
         const PageId page =
             live        ? heap.page_of(row)

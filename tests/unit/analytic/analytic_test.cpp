@@ -7,6 +7,7 @@
 #include "analytic/checkpoints.hpp"
 #include "analytic/mean_values.hpp"
 #include "analytic/throughput.hpp"
+#include "analytic/two_caches.hpp"
 
 namespace pgwhatif::analytic {
 namespace {
@@ -23,21 +24,26 @@ TEST(Che, DataThatFitsNeverMisses) {
   EXPECT_EQ(cached(100, 1, lifetime).misses, 0);
 }
 
-TEST(Che, StepsOfRankGiveTheSumOverEveryPage) {
-  constexpr int kPages = 100'000;
-  constexpr double kLifetime = 20'000;
-  const auto zipf = [](double first, double last) {
-    return (std::log1p(last) - std::log1p(first)) / std::log1p(kPages);
-  };
-  Cached exact;
-  for (int page = 0; page < kPages; ++page) {
-    const double uses = zipf(page, page + 1);
-    exact.pages += -std::expm1(-uses * kLifetime);
-    exact.misses += uses * std::exp(-uses * kLifetime);
-  }
-  const Cached stepped = cached_by_rank(kPages, zipf, kLifetime);
-  EXPECT_NEAR(stepped.pages / exact.pages, 1, 0.001);
-  EXPECT_NEAR(stepped.misses / exact.misses, 1, 0.001);
+TEST(TwoCaches, EvenUseMissesWhatThePageCacheCannotHold) {
+  const std::array classes{PageClass{.pages = 100'000, .uses = 1000}};
+  const DeviceReads reads = device_reads(classes, {.buffers = 1000, .page_cache = 40'000}, 1e6);
+  EXPECT_NEAR(reads.per_second, 600, 10);
+  EXPECT_EQ(reads.low, reads.high);
+  const Caches with_wal{1000, 40'000, 500, 1e9};
+  EXPECT_GT(device_reads(classes, with_wal, 1e6).per_second, 700);
+  EXPECT_EQ(device_reads(classes, {.buffers = 1000, .page_cache = 101'000}, 1e6).per_second, 0);
+}
+
+TEST(TwoCaches, TheRangeOpensPastTheTimeWatched) {
+  const std::array classes{PageClass{20'000, 800}, PageClass{80'000, 200}};
+  const Caches caches{.buffers = 1000, .page_cache = 40'000};
+  const DeviceReads longer = device_reads(classes, caches, 60);
+  const DeviceReads shorter = device_reads(classes, caches, 10);
+  ASSERT_GT(longer.lifetime_s, 60);
+  EXPECT_LT(shorter.low, longer.low);
+  EXPECT_LT(longer.low, longer.per_second);
+  EXPECT_LT(longer.per_second, longer.high);
+  EXPECT_LT(longer.high, shorter.high);
 }
 
 TEST(ThroughputBound, IsTheLeastOfTheLimitsThatApply) {

@@ -86,7 +86,7 @@ TEST(WarmUp, KeepsTheLastKeyOfEachTable) {
   const Result result =
       run(own("[{name='a', rows=10000000, indexes=[{}]}, {name='b', rows=10000000, indexes=[{}]}]",
               "[{kind='range_scan', table='a', keys={first=0.5, last=0.50001}},"
-              "{kind='lookup', table='b', keys={last=0.001}},"
+              "{kind='lookup', table='b', keys={last=0.00001}},"
               "{kind='range_scan', table='a', rows=20000, same_key=true}]"),
           {{"workload.duration", "200ms"}});
   EXPECT_GT(result.transactions, 20);

@@ -15,9 +15,10 @@ constexpr double kAnalyzedPages = 30'000;  // At the default statistics target.
 double bounded(double count) { return std::clamp(count, 0.0, 1e15); }
 
 Blocks count_blocks(const Counters& counters, const std::string& prefix, const JsonNode& id,
-                    const JsonNode& bytes) {
-  const double pages = bounded(bytes.number()) / kPageBytes;
-  return {.files = {{id.text(), pages}},
+                    const Counters& bytes) {
+  const double pages = bounded(bytes.after.number()) / kPageBytes;
+  const double added = bounded(pages - bounded(bytes.before.number()) / kPageBytes);
+  return {.files = {{id.text(), pages, added}},
           .pages = pages,
           .hits = bounded(counters.rise(prefix + "_blks_hit")),
           .reads = bounded(counters.rise(prefix + "_blks_read"))};
@@ -51,32 +52,35 @@ void weigh_maintenance(TableCounts& table, const Counters& counters) {
 
 TableCounts count_table(const Counters& counters) {
   const JsonNode& now = counters.after;
-  const JsonNode toast = now["toast"];
+  const Counters toast = counters["toast"];
   const auto rise = [&](const char* key) { return bounded(counters.rise(key)); };
-  TableCounts table{
-      .definition = now,
-      .schema = now["schemaname"].text(),
-      .name = now["relname"].text(),
-      .mentions = {to_lower(now["relname"].text())},
-      .heap = count_blocks(counters, "heap", now["relid"], now["bytes"]),
-      .toast = count_blocks(counters, "toast", toast["relid"], toast["bytes"]),
-      .toast_index = count_blocks(counters, "tidx", toast["indexrelid"], toast["index_bytes"]),
-      .toast_chunks = bounded(toast["reltuples"].number()),
-      .sequential_scans = rise("seq_scan"),
-      .sequential_rows = rise("seq_tup_read"),
-      .bitmap_rows = rise("idx_tup_fetch"),
-      .inserted = rise("n_tup_ins"),
-      .updated = rise("n_tup_upd"),
-      .updated_hot = std::min(rise("n_tup_hot_upd"), rise("n_tup_upd")),
-      .updated_before = bounded(counters.before["n_tup_upd"].number()),
-      .deleted = rise("n_tup_del")};
+  TableCounts table{.definition = now,
+                    .schema = now["schemaname"].text(),
+                    .name = now["relname"].text(),
+                    .mentions = {to_lower(now["relname"].text())},
+                    .heap = count_blocks(counters, "heap", now["relid"], counters["bytes"]),
+                    .toast = count_blocks(counters, "toast", toast.after["relid"], toast["bytes"]),
+                    .toast_index = count_blocks(counters, "tidx", toast.after["indexrelid"],
+                                                toast["index_bytes"]),
+                    .toast_scans = bounded(toast.rise("idx_scan")),
+                    .chunks_fetched = bounded(toast.rise("idx_tup_fetch")),
+                    .chunks_inserted = bounded(toast.rise("n_tup_ins")),
+                    .chunks_deleted = bounded(toast.rise("n_tup_del")),
+                    .sequential_scans = rise("seq_scan"),
+                    .sequential_rows = rise("seq_tup_read"),
+                    .bitmap_rows = rise("idx_tup_fetch"),
+                    .inserted = rise("n_tup_ins"),
+                    .updated = rise("n_tup_upd"),
+                    .updated_hot = std::min(rise("n_tup_hot_upd"), rise("n_tup_upd")),
+                    .updated_before = bounded(counters.before["n_tup_upd"].number()),
+                    .deleted = rise("n_tup_del")};
   table.rows = bounded(live_rows(now, table.heap.pages));
   if (now["n_tup_newpage_upd"]) table.updated_to_new_page = rise("n_tup_newpage_upd");
   for (const Counters& index : counters["indexes"].items("indexrelid")) {
     table.indexes.push_back(
         {.definition = index.after,
          .name = index.after["indexrelname"].text(),
-         .blocks = count_blocks(index, "idx", index.after["indexrelid"], index.after["bytes"]),
+         .blocks = count_blocks(index, "idx", index.after["indexrelid"], index["bytes"]),
          .rows = bounded(index.after["reltuples"].number()),
          .scans = bounded(index.rise("idx_scan")),
          .entries = bounded(index.rise("idx_tup_read")),
@@ -130,7 +134,8 @@ void TableCounts::add(const TableCounts& other) {
   toast.add(other.toast);
   toast_index.add(other.toast_index);
   for (const auto member :
-       {&TableCounts::rows, &TableCounts::toast_chunks, &TableCounts::sequential_scans,
+       {&TableCounts::rows, &TableCounts::toast_scans, &TableCounts::chunks_fetched,
+        &TableCounts::chunks_inserted, &TableCounts::chunks_deleted, &TableCounts::sequential_scans,
         &TableCounts::sequential_rows, &TableCounts::bitmap_rows, &TableCounts::inserted,
         &TableCounts::updated, &TableCounts::updated_hot, &TableCounts::updated_before,
         &TableCounts::deleted}) {
@@ -167,12 +172,32 @@ std::vector<StatementCounts> count_statements(const Counters& statements) {
                         .rows = rise("rows"),
                         .blocks = rise("shared_blks_hit") + rise("shared_blks_read"),
                         .reads = rise("shared_blks_read"),
-                        .temporary_blocks = rise("temp_blks_written")});
+                        .temporary_blocks = rise("temp_blks_written"),
+                        .milliseconds = rise("total_exec_time") + rise("total_plan_time")});
     for (const JsonNode& name : counters.after["tables"].items()) {
       statement.tables.push_back(name.text());
     }
   }
   return counted;
+}
+
+void add_plans(std::vector<StatementCounts>& statements, const JsonNode& plans,
+               const JsonNode& tables) {
+  std::multimap<std::string, std::string> oids_by_name;
+  for (const JsonNode& table : plans ? tables.items() : std::vector<JsonNode>()) {
+    for (const JsonNode& index : table["indexes"].items()) {
+      oids_by_name.emplace(index["indexrelname"].text(), index["indexrelid"].text());
+    }
+  }
+  std::map<std::string, JsonNode> by_id;
+  for (const JsonNode& plan : plans.items()) by_id[plan["id"].text()] = plan;
+  for (StatementCounts& statement : statements) {
+    for (const JsonNode& name : by_id[statement.shape["id"].text()].find_all("Index Name")) {
+      for (auto [at, end] = oids_by_name.equal_range(name.text()); at != end; ++at) {
+        statement.planned_indexes.insert(at->second);
+      }
+    }
+  }
 }
 
 }  // namespace pgwhatif::importers::snapshot

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,7 @@ struct Blocks {
   struct File {
     std::string id{};
     double pages = 0;
+    double added_pages = 0;
   };
 
   std::vector<File> files{};
@@ -76,7 +78,10 @@ struct TableCounts {
   std::vector<IndexCounts> indexes{};
   std::vector<PartitionCounts> partitions{};  ///< Those that hold rows, the newest last.
   double rows = 0;
-  double toast_chunks = 0;  ///< Zero: unknown.
+  double toast_scans = 0;  ///< These four are zero if they were not counted.
+  double chunks_fetched = 0;
+  double chunks_inserted = 0;
+  double chunks_deleted = 0;
   double sequential_scans = 0;
   double sequential_rows = 0;
   double bitmap_rows = 0;
@@ -101,11 +106,16 @@ struct StatementCounts {
   double blocks = 0;
   double reads = 0;
   double temporary_blocks = 0;
+  double milliseconds = 0;
+  std::set<std::string> planned_indexes{};  ///< By OID, if it has a plan.
 };
 
 std::vector<TableCounts> count_tables(const Counters& tables);
 /// Those that were called.
 std::vector<StatementCounts> count_statements(const Counters& statements);
+/// From a capture's generic plans, and the `tables` of a snapshot.
+void add_plans(std::vector<StatementCounts>& statements, const JsonNode& plans,
+               const JsonNode& tables);
 
 /// Folds partitions into their parents, and merges the least used tables if there are too many.
 /// The largest comes first. `partitioned` is the snapshot's list, which old ones lack.

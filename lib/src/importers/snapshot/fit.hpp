@@ -2,11 +2,15 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "analytic/two_caches.hpp"
 #include "importers/snapshot/activity.hpp"
+#include "importers/snapshot/buffer_samples.hpp"
 #include "pgwhatif/options/dataset.hpp"
 #include "pgwhatif/options/workload.hpp"
 
@@ -52,6 +56,8 @@ struct Statement {
   double misses = -1;
   double temporary_blocks = 0;
   std::vector<ObservedTable*> named{};
+  ObservedTable* locked = nullptr;  ///< By FOR UPDATE.
+  std::set<std::string> planned_indexes{};
 
   /// As a further step, which runs `total` times in all calls.
   void add(Step step, double total);
@@ -85,6 +91,7 @@ void find_foreign_keys(Statements& statements, ObservedTables& tables, bool decl
 /// Adds the work that only the tables' counters show, and gives scans their lengths.
 void add_unexplained(Statements& statements, ObservedTables& tables, double transactions);
 
+void add_row_locks(Statements& statements);
 void fit_index_changes(Statements& statements, const ObservedTable& table);
 void fit_toast(Statements& statements, ObservedTable& table);
 void fit_spills(Statements& statements, double files, double bytes, double work_mem);
@@ -112,10 +119,21 @@ struct TransactionCounts {
 std::vector<TransactionOptions> build_transactions(const std::vector<Group>& groups,
                                                    const TransactionCounts& counts);
 
-/// Gives each relation the heat that explains its misses in shared buffers. `maintenance_reads` of
-/// all those misses were VACUUM's and ANALYZE's.
-void fit_skew(Statements& statements, ObservedTables& tables, double buffer_pages,
-              double maintenance_reads);
+struct BufferFacts {
+  double pages = 0;
+  double seconds = 0;            ///< Between the snapshots.
+  double maintenance_reads = 0;  ///< The misses that were VACUUM's and ANALYZE's.
+  BufferSamples samples{};
+};
+
+struct Popularity {
+  std::vector<analytic::PageClass> classes{};  ///< Of all relations.
+  std::map<const Blocks*, double> client_misses{};
+  std::set<const Blocks*> sampled{};  ///< The heaps and indexes whose heat the samples gave.
+};
+
+/// Gives each relation the heat that its samples show, or that explains its misses in the buffers.
+Popularity fit_skew(Statements& statements, ObservedTables& tables, const BufferFacts& buffers);
 
 /// What the server did that the scenario leaves out, and what makes the figures doubtful.
 std::vector<std::string> find_gaps(const Counters& server, const ObservedTables& tables);

@@ -79,8 +79,13 @@ double maintenance_reads(const Counters& server, const std::vector<StatementCoun
   return std::clamp(clients ? reads - *clients : 0.5 * likely, 0.0, 2 * likely);
 }
 
-void label_guesses(FittedMix& mix, const ObservedTables& tables, bool declared) {
+void label_guesses(FittedMix& mix, const ObservedTables& tables, const Popularity& popularity,
+                   bool declared) {
   const Origin by_misses{OriginKind::fitted, "misses in shared buffers"};
+  const auto heat_of = [&](const Blocks& relation) {
+    const bool sampled = popularity.sampled.contains(&relation);
+    return sampled ? Origin{OriginKind::fitted, "samples of shared buffers"} : by_misses;
+  };
   const Origin by_size{OriginKind::fitted, "the relation's size"};
   const auto label = [&](bool applies, const std::string& key, const Origin& origin) {
     if (applies) mix.origins.emplace_back(key, origin);
@@ -88,7 +93,7 @@ void label_guesses(FittedMix& mix, const ObservedTables& tables, bool declared) 
   for (std::size_t number = 0; number < tables.size(); ++number) {
     const ObservedTable& table = tables[number];
     const std::string key = fmt::format("dataset.tables[{}].", number);
-    label(!table.options.heat.empty(), key + "heat", by_misses);
+    label(!table.options.heat.empty(), key + "heat", heat_of(table.counts.heap));
     label(table.options.toast.share > 0, key + "toast",
           table.counts.toast.pages > 0 ? by_size
                                        : assumed("from the blocks used; its size is unknown"));
@@ -96,7 +101,7 @@ void label_guesses(FittedMix& mix, const ObservedTables& tables, bool declared) 
     for (std::size_t at = 0; at < table.options.indexes.size(); ++at) {
       const JsonNode& definition = table.counts.indexes[at].definition;
       const std::string index = fmt::format("{}indexes[{}].", key, at);
-      label(true, index + "heat", by_misses);
+      label(true, index + "heat", heat_of(table.counts.indexes[at].blocks));
       label(!definition["columns"].item(0)["correlation"], index + "order",
             assumed("from the column's type and the index's misses"));
       for (const char* member : {"rows_per_value", "keys_per_row", "row_share"}) {
@@ -118,10 +123,28 @@ void label_guesses(FittedMix& mix, const ObservedTables& tables, bool declared) 
   }
 }
 
+void name_misses(FittedMix& mix, const ObservedTables& tables, const Popularity& popularity) {
+  for (const ObservedTable& table : tables) {
+    const auto add = [&](const std::string& name, const Blocks& relation) {
+      const auto fitted = popularity.client_misses.find(&relation);
+      const bool shared = fitted != popularity.client_misses.end() && fitted->second > 0;
+      const double vacuums = mix.maintenance_reads > 0 ? relation.maintenance : 0;
+      mix.misses[table.options.name + "." + name] =
+          shared ? fitted->second : std::max(relation.reads - vacuums, 0.0);
+    };
+    add("heap", table.counts.heap);
+    if (table.options.toast.share > 0) {
+      add("toast", table.counts.toast);
+      add("toast index", table.counts.toast_index);
+    }
+    for (const IndexCounts& index : table.counts.indexes) add(index.name, index.blocks);
+  }
+}
+
 }  // namespace
 
-FittedMix fit_mix(const Counters& server, const Counters& statements, double transactions,
-                  double connections) {
+FittedMix fit_mix(const Counters& server, const Counters& statements, const Samples& samples,
+                  double transactions, double connections) {
   const Counters database = server["database"];
   const auto setting = [&](std::string_view name) {
     return read_number(server.after["settings"][name]["setting"].text()).value_or(0);
@@ -129,6 +152,7 @@ FittedMix fit_mix(const Counters& server, const Counters& statements, double tra
   const bool declared = static_cast<bool>(server.after["databases"]);
   FittedMix mix;
   std::vector<StatementCounts> counted = count_statements(statements);
+  add_plans(counted, samples.plans, server.after["tables"]);
   ObservedTables tables;
   // A snapshot with nothing partitioned has no such list either, but has declared that.
   const JsonNode partitioned = declared && !server.after["partitioned"]
@@ -143,6 +167,7 @@ FittedMix fit_mix(const Counters& server, const Counters& statements, double tra
   Statements found = read_statements(counted, tables);
   find_foreign_keys(found, tables, declared);
   add_unexplained(found, tables, transactions);
+  add_row_locks(found);
   for (ObservedTable& table : tables) {
     fit_index_changes(found, table);
     fit_toast(found, table);
@@ -155,11 +180,15 @@ FittedMix fit_mix(const Counters& server, const Counters& statements, double tra
                     transactions);
   const std::vector<Group> groups = group_statements(found, 2 * connections + 4);
   mix.maintenance_reads = maintenance_reads(server, counted, tables);
-  fit_skew(found, tables, setting("shared_buffers"), mix.maintenance_reads);
+  Popularity popularity = fit_skew(found, tables,
+                                   {setting("shared_buffers"), server.rise("time"),
+                                    mix.maintenance_reads, BufferSamples(samples.heat)});
 
   TransactionCounts counts{.all = transactions, .rolled_back = database.rise("xact_rollback")};
   for (const StatementCounts& statement : counted) {
     if (statement.kind == "begin") counts.begins += statement.calls;
+    mix.statement_ms += statement.milliseconds;
+    mix.statement_calls += statement.calls;
   }
   // A prepared BEGIN is counted once for each connection.
   if (counts.begins <= std::min(database.rise("sessions") + connections + 4, 0.1 * transactions)) {
@@ -176,7 +205,9 @@ FittedMix fit_mix(const Counters& server, const Counters& statements, double tra
     mix.hot_shares.emplace_back(table.options.name,
                                 table.counts.updated_hot / table.counts.updated);
   }
-  label_guesses(mix, tables, declared);
+  label_guesses(mix, tables, popularity, declared);
+  name_misses(mix, tables, popularity);
+  mix.page_classes = std::move(popularity.classes);
   std::ranges::move(find_gaps(server, tables), std::back_inserter(mix.notices));
   if (mix.maintenance_reads > 0.05 * database.rise("blks_read") + 1000) {
     mix.notices.push_back(fmt::format(

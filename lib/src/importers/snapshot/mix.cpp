@@ -36,12 +36,13 @@ bool writes(const Group& group) {
   });
 }
 
-/// Large tables first, as their locks are seldom wanted. On one table, what misses most is first,
-/// but deletes come last, and then inserts.
+/// Large tables first, as their locks are seldom wanted. On one table, FOR UPDATE is first and then
+/// what misses most, but deletes come last, and then inserts.
 bool runs_before(const Statement* left, const Statement* right) {
   const auto rank = [](const Statement* statement) {
     const OperationKind kind = statement->steps[0].operation.kind;
-    return std::tuple(kind == insert, kind == delete_, -statement->misses);
+    return std::tuple(kind == insert, kind == delete_, statement->locked == nullptr,
+                      -statement->misses);
   };
   const ObservedTable* left_table = left->steps[0].table;
   const ObservedTable* right_table = right->steps[0].table;
@@ -64,6 +65,8 @@ void mark_reused_keys(const Group& group) {
     if (!draws_a_key(step)) continue;
     if (first == nullptr || first->steps[0].table != step.table) {
       first = statement;
+    } else if (first->locked == step.table && statement->locked == nullptr) {
+      step.operation.same_key = true;
     } else if (first->misses > 0 && statement->misses >= 0) {
       // One that changes an index, or joins, misses more than its own row's pages.
       const bool plain =

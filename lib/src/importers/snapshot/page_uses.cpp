@@ -17,7 +17,7 @@ class UseCounter {
   UseCounter(const ObservedTables& tables, double buffer_pages)
       : tables_(tables), buffer_pages_(buffer_pages) {}
 
-  void count(const Statement& statement, Step& step) {
+  void count(const Statement& statement, const Step& step) {
     if (step.table == nullptr) return;
     statement_ = &statement;
     const ObservedTable& table = *step.table;
@@ -25,11 +25,15 @@ class UseCounter {
     const double runs = statement.calls * step.runs();
     const double rows = runs * step.rows();
     const double added = operation.kind == insert ? rows : rows * operation.new_share;
+    writes_ = true;
     add_rows(table, added);
-    if (operation.toast) {
-      const double values = rows * table.options.toast.share;
-      add(table.counts.toast, scattered, values);
-      add(table.counts.toast_index, scattered, values);
+    writes_ = sim::changes_rows(operation.kind) || operation.lock != RowLock::none;
+    if (operation.toast || operation.kind == delete_) {
+      const double values = (rows - added) * table.options.toast.share;
+      const auto width = static_cast<double>(table.options.toast.width.count);
+      // Four chunks fill a page, and a value begins anywhere on one.
+      add(table.counts.toast, keyed, values * (0.75 + width / kPageBytes));
+      add(table.counts.toast_index, keyed, values);
     }
     if (operation.kind == sequential_scan) {
       const double pages =
@@ -45,14 +49,19 @@ class UseCounter {
   std::vector<PageUse> take() { return std::move(uses_); }
 
  private:
-  void add(const Blocks& relation, Spread spread, double count, Step* scan = nullptr) {
-    if (count > 0) uses_.push_back({statement_, scan, &relation, spread, count});
+  void add(const Blocks& relation, Spread spread, double count) {
+    if (count > 0) uses_.push_back({statement_, &relation, spread, writes_, count});
+  }
+
+  /// A search only reads its leaves, whatever becomes of the rows.
+  void add_search(const Blocks& leaves, Spread spread, double count) {
+    if (count > 0) uses_.push_back({statement_, &leaves, spread, false, count});
   }
 
   void add_lookups(const ObservedTable& table, std::size_t index, double count) {
     add(table.counts.heap, keyed, count);
     const bool in_order = table.options.indexes[index].order == IndexOrder::sequential;
-    add(table.counts.indexes[index].blocks, in_order ? keyed : scattered, count);
+    add_search(table.counts.indexes[index].blocks, in_order ? keyed : scattered, count);
   }
 
   void add_rows(const ObservedTable& table, double rows) {
@@ -72,7 +81,7 @@ class UseCounter {
     }
   }
 
-  void search(Step& step, double runs, double rows) {
+  void search(const Step& step, double runs, double rows) {
     const ObservedTable& table = *step.table;
     const Operation& operation = step.operation;
     const IndexOptions& index = table.options.indexes[step.index];
@@ -92,22 +101,18 @@ class UseCounter {
     const double fetched = operation.fetch == RowFetch::index_only ? 0 : 1;
     if (operation.same_key) {
       add(heap, repeated, searches);
-      add(leaves, repeated, searches);
+      add_search(leaves, repeated, searches);
     } else if (index.order == IndexOrder::sequential && index.method == IndexMethod::btree) {
       add(heap, own, fetched * (std::min(searches, rows) + further / table.rows_per_page()));
-      add(leaves, own, leaf_uses);
+      add_search(leaves, own, leaf_uses);
       if (operation.kind == upsert) add(heap, repeated, further);
-      if (operation.kind == upsert) add(leaves, repeated, further);
+      if (operation.kind == upsert) add_search(leaves, repeated, further);
     } else if (table.options.partitions > 1) {
       add(heap, own, fetched * rows);
-      add(leaves, own, leaf_uses);
-    } else if (index.rows_per_value > 1 || further > 0.5 * searches) {
-      add(heap, scattered, fetched * rows, &step);
-      add(leaves, index.rows_per_value > 1 && follows_heat ? keyed : scattered,
-          leaf_uses * (follows_heat ? 1 : 1 - operation.keys.hot_share));
+      add_search(leaves, own, leaf_uses);
     } else {
       add(heap, keyed, fetched * rows);
-      add(leaves, scattered, leaf_uses);
+      add_search(leaves, index.rows_per_value > 1 ? keyed : scattered, leaf_uses);
     }
   }
 
@@ -134,6 +139,7 @@ class UseCounter {
   const ObservedTables& tables_;
   double buffer_pages_;
   const Statement* statement_ = nullptr;
+  bool writes_ = false;
   std::vector<PageUse> uses_;
 };
 
@@ -149,11 +155,11 @@ void scale_to(std::vector<PageUse>& uses, auto PageUse::* owner, const auto& tar
 
 }  // namespace
 
-std::vector<PageUse> page_uses(Statements& statements, const ObservedTables& tables,
+std::vector<PageUse> page_uses(const Statements& statements, const ObservedTables& tables,
                                double buffer_pages) {
   UseCounter counter(tables, buffer_pages);
-  for (Statement& statement : statements) {
-    for (Step& step : statement.steps) counter.count(statement, step);
+  for (const Statement& statement : statements) {
+    for (const Step& step : statement.steps) counter.count(statement, step);
   }
   return counter.take();
 }

@@ -17,15 +17,15 @@ enum class Spread : std::uint8_t {
 
 struct PageUse {
   const Statement* statement = nullptr;
-  Step* scan = nullptr;  ///< Only if it takes its rows from all over this heap.
   const Blocks* relation = nullptr;
   Spread spread = Spread::keyed;
+  bool writes = false;
   double count = 0;
   double misses = 0;
 };
 
 /// Of heaps and of indexes' leaves. Pages that are being filled never miss, and are left out.
-std::vector<PageUse> page_uses(Statements& statements, const ObservedTables& tables,
+std::vector<PageUse> page_uses(const Statements& statements, const ObservedTables& tables,
                                double buffer_pages);
 
 /// Scales the `misses` until they add up to each statement's and to each relation's, less its part

@@ -32,7 +32,43 @@ std::string index_changed_unseen(const TableOptions& table) {
   return (partial == table.indexes.end() ? table.indexes.back() : *partial).name;
 }
 
+/// Gives `toast` to the steps with the most blocks to spare, until they have about `rows` rows.
+void mark_toast_users(Statements& statements, const ObservedTable& table, double rows,
+                      const auto& may_use) {
+  struct User {
+    double spare;
+    double rows;
+    Step* step;
+  };
+  std::vector<User> users;
+  for (Statement& statement : statements) {
+    for (Step& step : statement.steps) {
+      if (step.table != &table || !may_use(step.operation)) continue;
+      const double each = step.runs() * step.rows();
+      users.push_back({statement.spare_blocks() / each, statement.calls * each, &step});
+    }
+  }
+  std::ranges::stable_sort(users, std::greater(), &User::spare);
+  for (const User& user : users) {
+    if (rows < user.rows / 2) continue;
+    user.step->operation.toast = true;
+    rows -= user.rows;
+  }
+}
+
 }  // namespace
+
+void add_row_locks(Statements& statements) {
+  for (Statement& statement : statements) {
+    for (Step& step : statement.steps) {
+      if (step.table == statement.locked && sim::reads_by_index(step.operation.kind) &&
+          step.operation.fetch == Operation().fetch &&
+          step.table->counts.indexes[step.index].is("btree")) {
+        step.operation.lock = RowLock::update;
+      }
+    }
+  }
+}
 
 void fit_index_changes(Statements& statements, const ObservedTable& table) {
   const auto updates = [&](bool assigning) {
@@ -64,33 +100,40 @@ void fit_index_changes(Statements& statements, const ObservedTable& table) {
 }
 
 void fit_toast(Statements& statements, ObservedTable& table) {
-  constexpr double kChunkBytes = 2000;
+  constexpr double kChunkBytes = 1996;
   const TableCounts& counts = table.counts;
-  const auto reads_values = [](const Step& step) {
-    return sim::reads_by_index(step.operation.kind) && step.operation.fetch != RowFetch::index_only;
+  const auto reads_values = [](const Operation& operation) {
+    return sim::reads_by_index(operation.kind) && operation.fetch != RowFetch::index_only;
   };
-  const double read = total(statements, table,
-                            [&](const Step& step) { return reads_values(step) ? step.rows() : 0; });
+  const double read = total(statements, table, [&](const Step& step) {
+    return reads_values(step.operation) ? step.rows() : 0;
+  });
   const double written = counts.inserted + counts.deleted;
-  // Each value takes a descent of the TOAST table's index.
+  // Each value that is read, added or removed takes one scan of the TOAST table's index.
   const double depth =
       counts.toast_index.pages > 0 ? IndexCounts{.blocks = counts.toast_index}.depth() : 3;
-  const double values = counts.toast_index.used() / depth;
-  const bool used = values >= 20 && read + written > 0;
+  const bool counted = counts.toast_scans > 0;
+  const double values = counted ? counts.toast_scans : counts.toast_index.used() / depth;
+  const bool used = values >= 20 && read + written + counts.updated > 0;
   const double bytes = counts.toast.pages * kPageBytes;
   if (!used && (bytes < 1e6 || counts.rows < 1)) return;
-  double share = used ? values / (read + written) : 0;
-  double width = 2 * kChunkBytes * (used ? std::max(2 * counts.toast.used() / values - 1, 1.0) : 1);
-  // A size that needs more values than were used shows that some statements leave them alone.
-  const bool read_too =
-      share * (read + written) >= 0.5 * std::min(bytes / width / counts.rows, 1.0) * read;
-  if (bytes > 0) share = bytes / width / std::max(counts.rows, 1.0);
+  const double chunks =
+      std::max(!used     ? 2
+               : counted ? (counts.chunks_fetched + counts.chunks_inserted) / values
+                         : 4 * counts.toast.used() / values - 2,
+               2.0);
+  double width = (counted ? chunks - 0.5 : chunks) * kChunkBytes;
+  double share = bytes > 0 ? bytes / width / std::max(counts.rows, 1.0)
+                           : values / std::max(read + written, 1.0);
   if (bytes > 0 && share > 1) width *= share;
-  table.options.toast = {.share = significant(std::clamp(share, 1e-9, 1.0), 3),
+  share = std::clamp(share, 1e-9, 1.0);
+  table.options.toast = {.share = significant(share, 3),
                          .width{std::llround(std::min(significant(width, 3), 1e9))}};
-  for_steps(statements, [&](Step& step) {
-    if (step.table == &table && used && read_too && reads_values(step)) step.operation.toast = true;
-  });
+  if (!used) return;
+  const double replaced = std::max(counts.chunks_deleted / chunks / share - counts.deleted, 0.0);
+  mark_toast_users(statements, table, values / share - written - 2 * replaced, reads_values);
+  mark_toast_users(statements, table, replaced,
+                   [](const Operation& operation) { return sim::updates_rows(operation.kind); });
 }
 
 void fit_spills(Statements& statements, double files, double bytes, double work_mem) {
@@ -134,8 +177,11 @@ void fit_changed_bytes(Statements& statements, const ObservedTables& tables, con
     const TableCounts& counts = table.counts;
     const double moved = counts.updated_to_new_page.value_or(counts.updated - counts.updated_hot);
     const ToastOptions& toast = table.options.toast;
+    const double values = total(statements, table, [](const Step& step) {
+      return sim::updates_rows(step.operation.kind) && step.operation.toast ? step.rows() : 0;
+    });
     spare -= (counts.inserted + moved) * static_cast<double>(table.options.row_width.count) +
-             counts.inserted * toast.share * static_cast<double>(toast.width.count) +
+             (counts.inserted + values) * toast.share * static_cast<double>(toast.width.count) +
              counts.updated * (kUpdateBytes - kRecordBytes);
     for (const IndexOptions& index : table.options.indexes) {
       spare -= (counts.inserted + counts.updated - counts.updated_hot) *

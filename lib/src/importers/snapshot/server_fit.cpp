@@ -9,7 +9,6 @@
 #include "analytic/checkpoints.hpp"
 #include "core/time.hpp"
 #include "importers/scan.hpp"
-#include "importers/snapshot/fitted_mix.hpp"
 
 namespace pgwhatif::importers::snapshot {
 namespace {
@@ -31,8 +30,9 @@ std::pair<double, double> wal_flushes(const JsonNode& snapshot) {
 
 class ServerFit {
  public:
-  ServerFit(Counters server, Source source, Findings& findings)
+  ServerFit(Counters server, Samples samples, Source source, Findings& findings)
       : server_(std::move(server)),
+        samples_(std::move(samples)),
         database_(server_["database"]),
         source_(std::move(source)),
         findings_(findings),
@@ -43,13 +43,17 @@ class ServerFit {
 
   void run() {
     check_continuity();
-    if (commits_ >= 20) mix_ = fit_mix(server_, usable_statements(), commits_, connections());
+    if (commits_ >= 20)
+      mix_ = fit_mix(server_, usable_statements(), samples_, commits_, connections());
     if (mix_.transactions.empty()) {
       fail(
           "almost nothing ran between the snapshots; take them under load, in the database that "
           "has it");
     }
     findings_.commits_per_s = commits_ / seconds_;
+    findings_.page_classes = mix_.page_classes;
+    for (const auto& [relation, misses] : mix_.misses)
+      findings_.misses[relation] = misses / commits_;
     write_tables_and_mix();
     write_clients();
     write_start();
@@ -241,6 +245,19 @@ class ServerFit {
                "as many as give that share, or as were counted");
   }
 
+  /// A commit's wait is active time outside any statement, as are parsing and planning.
+  void observe_commit_time() {
+    constexpr double kUsualOverheadMs = 0.05;
+    if (mix_.statement_ms == 0 || server_["wal"].rise("wal_records") < 0.1 * commits_ ||
+        server_.after["synchronous_standbys"].is_true()) {
+      return;
+    }
+    const double overhead = kUsualOverheadMs * mix_.statement_calls / commits_;
+    const double wait = (database_.rise("active_time") - mix_.statement_ms) / commits_ - overhead;
+    if (wait < std::max(overhead / 2, 100 * latency_s_)) return;
+    findings_.observe(source_, "time_split_ms.wal", wait, 0.15 * wait + overhead / 2);
+  }
+
   void observe() {
     const Counters wal = server_["wal"];
     // Sessions report about once a second, so each end of the interval is that uncertain.
@@ -259,6 +276,7 @@ class ServerFit {
         (database_.rise("blks_read") - mix_.maintenance_reads) / commits_, 0.1, 0.02);
     // Both are zero unless track_io_timing and track_wal_io_timing are on.
     add("time_split_ms.reads", database_.rise("blk_read_time") / commits_, 0.2, 200 * latency_s_);
+    observe_commit_time();
     const auto [flushes_before, ms_before] = wal_flushes(server_.before);
     const auto [flushes, ms] = wal_flushes(server_.after);
     if (flushes > flushes_before + 100)
@@ -269,6 +287,7 @@ class ServerFit {
   }
 
   Counters server_;
+  Samples samples_;
   Counters database_;
   Source source_;
   Findings& findings_;
@@ -283,8 +302,9 @@ class ServerFit {
 
 }  // namespace
 
-void fit_server(const Counters& server, const Source& source, Findings& findings) {
-  ServerFit(server, source, findings).run();
+void fit_server(const Counters& server, const Samples& samples, const Source& source,
+                Findings& findings) {
+  ServerFit(server, samples, source, findings).run();
 }
 
 }  // namespace pgwhatif::importers::snapshot

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "importers/importer.hpp"
-#include "importers/snapshot/activity.hpp"
+#include "importers/snapshot/fitted_mix.hpp"
 
 namespace pgwhatif::importers::snapshot {
 
@@ -10,6 +10,7 @@ namespace pgwhatif::importers::snapshot {
 void import_server_settings(const JsonNode& snapshot, const Source& source, Findings& findings);
 
 /// Writes tables, transactions, clients and the state at the start, and adds what was observed.
-void fit_server(const Counters& server, const Source& source, Findings& findings);
+void fit_server(const Counters& server, const Samples& samples, const Source& source,
+                Findings& findings);
 
 }  // namespace pgwhatif::importers::snapshot

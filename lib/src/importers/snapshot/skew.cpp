@@ -1,5 +1,6 @@
-// Fits each relation's heat to its misses in shared buffers. A heap and an index in its order hold
-// different numbers of rows a page, so their misses are two points on the curve of popularity.
+// Fits each relation's heat to its samples, or without those to its misses in shared buffers. A
+// heap and an index in its order hold different numbers of rows a page, so their misses are two
+// points on the curve of popularity.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -21,12 +22,17 @@ struct Stream {
   double scattered = 0;
   double newest = 0;
   double repeated = 0;
+  double passing = 0;
+  double writes = 0;  ///< Of the keyed, scattered and newest.
   double keyed_misses = 0;
+  double passing_misses = 0;
   double misses = 0;
   Extents heat = {{.reads = 1, .start = 0}};
   bool own_heat = false;  ///< An index's, which all of its uses follow.
 
   [[nodiscard]] double uses() const { return keyed + scattered + newest; }
+  [[nodiscard]] double pins() const { return 1 + repeated / std::max(uses(), 1.0); }
+  [[nodiscard]] double write_share() const { return writes / std::max(uses(), 1.0); }
 };
 
 /// The chance that a use of each kind misses.
@@ -38,7 +44,6 @@ struct Absence {
 
 /// `turn` is the time that the clock hand takes to go round.
 Absence absence(const Stream& stream, const Extents& heat, bool own_heat, double turn) {
-  const double pins = 1 + stream.repeated / std::max(stream.uses(), 1.0);
   const double keyed = own_heat ? stream.uses() : stream.keyed;
   const double even = own_heat ? 0 : stream.scattered;
   Absence sum;
@@ -46,9 +51,10 @@ Absence absence(const Stream& stream, const Extents& heat, bool own_heat, double
     const double end = extent.start.value_or(0) + extent.pages;
     const double last =
         std::clamp(end - 1 + stream.newest_share, 0.0, extent.pages) / stream.newest_share;
-    const double uses = keyed * extent.reads + even * extent.pages + stream.newest * last;
+    const double uses =
+        keyed * extent.reads + even * extent.pages + (own_heat ? 0 : stream.newest * last);
     const double absent =
-        analytic::absent_from_clock(uses * turn / (stream.pages * extent.pages), pins);
+        analytic::absent_from_clock(uses * turn / (stream.pages * extent.pages), stream.pins());
     sum.keyed += absent * extent.reads;
     sum.scattered += absent * extent.pages;
     sum.newest += absent * last;
@@ -72,20 +78,14 @@ std::pair<const HeatShape*, double> best_of(const std::vector<HeatShape>& shapes
   return best;
 }
 
-double hot_share_of(const Step* scan) {
-  const bool has = scan != nullptr && scan->operation.keys.distribution == KeyDistribution::hot_set;
-  return has ? scan->operation.keys.hot_share : 0;
-}
-
 class SkewFit {
  public:
-  SkewFit(Statements& statements, ObservedTables& tables, double buffer_pages,
-          double maintenance_reads)
+  SkewFit(Statements& statements, ObservedTables& tables, const BufferFacts& buffers)
       : statements_(statements),
         tables_(tables),
-        buffer_pages_(std::max(buffer_pages, 16.0)),
-        maintenance_reads_(maintenance_reads) {
-    double misses = -maintenance_reads;
+        buffers_(buffers),
+        buffer_pages_(std::max(buffers.pages, 16.0)) {
+    double misses = -buffers.maintenance_reads;
     for (const ObservedTable& table : tables) {
       const TableCounts& counts = table.counts;
       new_pages_ += counts.inserted / table.rows_per_page();
@@ -97,7 +97,7 @@ class SkewFit {
     turn_ = 0.8 * longest_turn_;
   }
 
-  void run() {
+  Popularity run() {
     count_uses();
     for (ObservedTable& table : tables_) correct_index_orders(table);
     count_uses();
@@ -105,19 +105,72 @@ class SkewFit {
     for (int round = 0; round < 5; ++round) {
       count_uses();
       for (ObservedTable& table : tables_) fit_table(table);
-      fit_scattered_scans();
       find_turn();
     }
-    for (ObservedTable& table : tables_) {
-      table.options.heat = written_heat(of_first_partitions(table));
-      for (std::size_t at = 0; at < table.options.indexes.size(); ++at) {
-        const Stream& leaves = streams_[&table.counts.indexes[at].blocks];
-        if (leaves.own_heat) table.options.indexes[at].heat = written_heat(leaves.heat);
-      }
-    }
+    for (ObservedTable& table : tables_) write_heat(table);
+    for (const auto& [relation, stream] : streams_) found_.client_misses[relation] = stream.misses;
+    return found_;
   }
 
  private:
+  void write_heat(ObservedTable& table) {
+    const TableCounts& counts = table.counts;
+    const Blocks& lead = lead_of(counts);
+    table.options.heat = written_heat(of_first_partitions(table), streams_[&lead].write_share(),
+                                      samples_of(lead).scattered);
+    if (!samples_of(lead).classes.empty()) found_.sampled.insert(&counts.heap);
+    for (const Blocks* relation : {&counts.heap, &counts.toast, &counts.toast_index}) {
+      add_classes(streams_[relation]);
+    }
+    for (std::size_t at = 0; at < table.options.indexes.size(); ++at) {
+      const Blocks& index = counts.indexes[at].blocks;
+      const Stream& leaves = streams_[&index];
+      add_classes(leaves);
+      if (!leaves.own_heat) continue;
+      table.options.indexes[at].heat =
+          written_heat(leaves.heat, leaves.write_share(), samples_of(index).scattered);
+      if (!samples_of(index).classes.empty()) found_.sampled.insert(&index);
+    }
+  }
+
+  void add_classes(const Stream& stream) {
+    const double keyed = stream.own_heat ? stream.uses() : stream.keyed;
+    for (const HeatClass& extent : stream.heat) {
+      const double uses = keyed * extent.reads + (stream.uses() - keyed) * extent.pages;
+      if (uses <= 0) continue;
+      found_.classes.push_back(
+          {stream.pages * extent.pages, uses / buffers_.seconds, stream.pins()});
+    }
+    if (stream.passing <= 0) return;
+    found_.classes.push_back({stream.pages, stream.passing / buffers_.seconds, 1, true});
+  }
+
+  const SampledRelation& samples_of(const Blocks& relation) {
+    const auto [place, added] = samples_.try_emplace(&relation);
+    if (added) place->second = buffers_.samples.of(relation);
+    return place->second;
+  }
+
+  /// TOAST follows its table's heat, and shows it better than a heap that seldom misses.
+  const Blocks& lead_of(const TableCounts& table) {
+    const bool toast = streams_[&table.toast].keyed_misses > streams_[&table.heap].keyed_misses;
+    return toast ? table.toast : table.heap;
+  }
+
+  /// Nothing if it has too few samples, or no uses that would follow it.
+  Extents heat_by_samples(const Blocks& relation, bool own_heat) {
+    const Stream& stream = streams_[&relation];
+    const double uses = own_heat ? stream.uses() : stream.keyed;
+    if (uses == 0 || samples_of(relation).classes.empty()) {
+      samples_[&relation] = {};
+      return {};
+    }
+    return sampled_heat(samples_of(relation),
+                        {stream.pages, uses, stream.writes, stream.uses() - uses,
+                         stream.misses - stream.passing_misses},
+                        buffer_pages_);
+  }
+
   [[nodiscard]] Absence absence_of(const Stream& stream) const {
     return absence(stream, stream.heat, stream.own_heat, turn_);
   }
@@ -148,8 +201,9 @@ class SkewFit {
       // An old snapshot has no size of TOAST.
       if (use.relation->pages == 0) stream.pages += use.relation->reads;
       if (use.spread == Spread::keyed) stream.keyed += use.count;
-      if (use.spread == Spread::scattered)
-        stream.scattered += use.count * (1 - hot_share_of(use.scan));
+      if (use.spread == Spread::scattered) stream.scattered += use.count;
+      if (use.spread == Spread::passing) stream.passing += use.count;
+      if (use.writes && use.spread != Spread::repeated) stream.writes += use.count;
       if (use.spread == Spread::repeated) stream.repeated += use.count;
       if (use.spread != Spread::newest) continue;
       stream.newest += use.count;
@@ -162,12 +216,13 @@ class SkewFit {
                             : use.spread == Spread::keyed || stream.own_heat ? absent.keyed
                             : use.spread == Spread::newest                   ? absent.newest
                                                                              : absent.scattered;
-      use.misses = use.count * (1 - hot_share_of(use.scan)) * (chance + 0.001);
+      use.misses = use.count * (chance + 0.001);
     }
-    share_misses(uses_, tables_, maintenance_reads_);
+    share_misses(uses_, tables_, buffers_.maintenance_reads);
     for (const PageUse& use : uses_) {
       streams_[use.relation].misses += use.misses;
       if (use.spread == Spread::keyed) streams_[use.relation].keyed_misses += use.misses;
+      if (use.spread == Spread::passing) streams_[use.relation].passing_misses += use.misses;
     }
   }
 
@@ -208,11 +263,11 @@ class SkewFit {
     }
   }
 
-  /// `keyed` is the heap, and then the indexes in its order.
+  /// `keyed` is the heap and TOAST, whichever leads first, and then the indexes in their order.
   [[nodiscard]] Extents best_heat(const ObservedTable& table,
                                   const std::vector<Stream*>& keyed) const {
     const std::vector<HeatShape> shapes =
-        heat_shapes(table.counts.partitions, table.counts.heap.pages, buffer_pages_);
+        heat_shapes(table.counts.partitions, keyed[0]->pages, buffer_pages_);
     const auto misses = [&](const Stream* stream, const HeatShape& shape) {
       return stream->keyed * absence(*stream, shape.extents, false, turn_).keyed;
     };
@@ -233,8 +288,11 @@ class SkewFit {
   }
 
   void fit_table(ObservedTable& table) {
-    std::vector<Stream*> keyed = {&streams_[&table.counts.heap]};
-    std::vector<Stream*> others;
+    const TableCounts& counts = table.counts;
+    const Blocks& lead = lead_of(counts);
+    std::vector<Stream*> keyed = {&streams_[&lead]};
+    if (&lead != &counts.heap) keyed.push_back(&streams_[&counts.heap]);
+    std::vector<const Blocks*> others;
     for (std::size_t at = 0; at < table.counts.indexes.size(); ++at) {
       Stream& leaves = streams_[&table.counts.indexes[at].blocks];
       const IndexOptions& index = table.options.indexes[at];
@@ -242,15 +300,19 @@ class SkewFit {
           index.order == IndexOrder::sequential && index.method != IndexMethod::gin;
       // Where the entries of updated rows go is less sure than where searches go.
       const bool searched = table.counts.indexes[at].scans > 0.3 * leaves.keyed;
-      if (leaves.uses() > 0 && (searched || !in_order))
-        (in_order ? keyed : others).push_back(&leaves);
+      if (leaves.uses() > 0 && in_order && searched) keyed.push_back(&leaves);
+      if (leaves.uses() > 0 && !in_order) others.push_back(&counts.indexes[at].blocks);
     }
-    const Extents heat = best_heat(table, keyed);
+    Extents heat = heat_by_samples(lead, false);
+    if (heat.empty()) heat = best_heat(table, keyed);
     for (Stream* stream : keyed) stream->heat = heat;
-    for (Stream* leaves : others) {
-      leaves->heat = heat;
-      leaves->own_heat = false;
-      if (table.options.partitions == 1) fit_leaves(*leaves);
+    streams_[&counts.toast].heat = streams_[&counts.toast_index].heat = heat;
+    for (const Blocks* index : others) {
+      Stream& leaves = streams_[index];
+      const Extents own = heat_by_samples(*index, true);
+      leaves.own_heat = !own.empty();
+      leaves.heat = leaves.own_heat ? own : heat;
+      if (!leaves.own_heat && table.options.partitions == 1) fit_leaves(leaves);
     }
   }
 
@@ -269,26 +331,6 @@ class SkewFit {
     leaves.own_heat = true;
   }
 
-  /// Such a scan's rows lie all over the heap, so only a very few popular keys keep theirs cached.
-  void fit_scattered_scans() {
-    for (const PageUse& use : uses_) {
-      if (use.scan == nullptr) continue;
-      const Stream& heap = streams_[use.relation];
-      const double at_random = use.count * absence_of(heap).scattered;
-      const double share = at_random < 0.05 * use.count + 20 ? 0 : 1 - use.misses / at_random;
-      const IndexOptions& index = use.scan->table->options.indexes[use.scan->index];
-      const double keys =
-          0.025 * std::min(buffer_pages_, heap.pages) / std::max(use.scan->rows(), 1.0);
-      const double hot_rows =
-          keys * index.rows_per_value / std::max(use.scan->table->counts.rows, 1.0);
-      use.scan->operation.keys = {};
-      if (share < 0.15) continue;
-      use.scan->operation.keys = {.distribution = KeyDistribution::hot_set,
-                                  .hot_rows = significant(std::clamp(hot_rows, 1e-12, 0.1), 2),
-                                  .hot_share = significant(std::min(share, 0.99), 2)};
-    }
-  }
-
   /// The hand goes round as fast as it must for the pages that stay to fill the buffers.
   void find_turn() {
     constexpr double kTurnsOfANewPage = 6;
@@ -304,20 +346,21 @@ class SkewFit {
 
   Statements& statements_;
   ObservedTables& tables_;
+  const BufferFacts& buffers_;
   double buffer_pages_;
-  double maintenance_reads_;
   double new_pages_ = 0;
   double longest_turn_ = 1;
   double turn_ = 1;
   std::vector<PageUse> uses_;
   std::map<const Blocks*, Stream> streams_;
+  std::map<const Blocks*, SampledRelation> samples_;
+  Popularity found_;
 };
 
 }  // namespace
 
-void fit_skew(Statements& statements, ObservedTables& tables, double buffer_pages,
-              double maintenance_reads) {
-  SkewFit(statements, tables, buffer_pages, maintenance_reads).run();
+Popularity fit_skew(Statements& statements, ObservedTables& tables, const BufferFacts& buffers) {
+  return SkewFit(statements, tables, buffers).run();
 }
 
 }  // namespace pgwhatif::importers::snapshot

@@ -67,7 +67,7 @@ void import_snapshots(Sources sources, Findings& findings) {
   const Source both{first_source == last_source ? last_source->name
                                                 : first_source->name + " and " + last_source->name};
   if (snapshots.size() > 2) findings.warn(both, "only the first and the last snapshot are used");
-  snapshot::fit_server({first, last}, both, findings);
+  snapshot::fit_server({first, last}, {}, both, findings);
 }
 
 }  // namespace pgwhatif::importers

@@ -115,6 +115,8 @@ WITH files AS MATERIALIZED (
   SELECT heap.oid, heap.file || jsonb_build_object(
     'relid', heap.oid, 'n_tup_ins', pg_stat_get_tuples_inserted(heap.oid),
     'n_tup_del', pg_stat_get_tuples_deleted(heap.oid), 'indexrelid', indexrelid,
+    'idx_scan', pg_stat_get_numscans(indexrelid),
+    'idx_tup_fetch', pg_stat_get_tuples_fetched(indexrelid),
     'index_bytes', chunks.file -> 'bytes', 'index_filenode', chunks.file -> 'filenode') AS item
   FROM files heap
   JOIN pg_class c ON c.oid = heap.oid AND c.relkind = 't'

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "importers/scan.hpp"
 #include "importers/snapshot/fit.hpp"
@@ -102,6 +101,23 @@ int score_of(const IndexCounts& index, const JsonNode& shape) {
   return one_row ? kOneRow : matched;
 }
 
+bool is_planned(const IndexCounts& index, const std::set<std::string>& planned) {
+  return std::ranges::any_of(index.blocks.files,
+                             [&](const Blocks::File& file) { return planned.contains(file.id); });
+}
+
+ObservedTable* locked_table(const Bound& bound) {
+  for (const JsonNode& relation : bound.counts.shape["relations"].items()) {
+    if (relation["lock"].text() != "update") continue;
+    for (ObservedTable* table : bound.tables) {
+      if (std::ranges::count(table->counts.mentions, to_lower(relation["table"].text())) > 0) {
+        return table;
+      }
+    }
+  }
+  return nullptr;
+}
+
 int best_score(const Bound& bound) {
   int best = 0;
   for (const ObservedTable* table : bound.tables) {
@@ -137,7 +153,9 @@ class StatementReader {
                         .blocks = counts.blocks / counts.calls,
                         .misses = counts.reads / counts.calls,
                         .temporary_blocks = counts.temporary_blocks / counts.calls,
-                        .named = bound.tables};
+                        .named = bound.tables,
+                        .locked = locked_table(bound),
+                        .planned_indexes = counts.planned_indexes};
     if (counts.kind != "other") {
       for (ObservedTable* table : bound.tables) {
         drive(statement, counts, *table);
@@ -157,14 +175,19 @@ class StatementReader {
     }
     for (std::size_t index = 0; index < table.counts.indexes.size(); ++index) {
       const IndexCounts& counts = table.counts.indexes[index];
-      const double all = std::accumulate(wanted.begin(), wanted.end(), 0.0);
+      const auto may_use = [&](std::size_t at) {
+        const std::set<std::string>& planned = statements_[at].planned_indexes;
+        return wanted[at] > 0 && (planned.empty() || is_planned(counts, planned));
+      };
+      double all = 0;
+      for (std::size_t at = 0; at < wanted.size(); ++at) all += may_use(at) ? wanted[at] : 0;
       const double spare = spare_scans(statements_, tables_, table, index);
       if (all < kFewestCalls || spare < 0.05 * counts.scans + kFewestCalls) continue;
       const double share = std::min(spare / all, 1.0);
       const bool single =
           counts.definition["unique"].is_true() && counts.entries < 1.5 * counts.scans;
       for (std::size_t at = 0; at < wanted.size(); ++at) {
-        if (wanted[at] == 0) continue;
+        if (!may_use(at)) continue;
         statements_[at].add(step_on(table, single ? lookup : range_scan, 1, index),
                             share * wanted[at]);
         wanted[at] *= 1 - share;
@@ -175,18 +198,19 @@ class StatementReader {
   Statements take() { return std::move(statements_); }
 
  private:
-  /// The index that fits the statement's conditions best, among those with scans enough left.
+  /// The index of its plan, or that fits its conditions best, among those with scans enough left.
   std::optional<std::pair<std::size_t, int>> choose_index(const ObservedTable& table,
                                                           const StatementCounts& counts) const {
     std::optional<std::pair<std::size_t, int>> best;
+    std::pair<bool, int> best_rank{false, 0};
     for (std::size_t at = 0; at < table.counts.indexes.size(); ++at) {
       const IndexCounts& index = table.counts.indexes[at];
       const int score = score_of(index, counts.shape);
-      if (score <= (best ? best->second : 0) || (counts.kind != "select" && !index.is("btree"))) {
-        continue;
-      }
+      const std::pair rank{is_planned(index, counts.planned_indexes), score};
+      if (rank <= best_rank || (counts.kind != "select" && !index.is("btree"))) continue;
       if (table.tiny() || spare_scans(statements_, tables_, table, at) >= 0.5 * counts.calls) {
         best = {at, score};
+        best_rank = rank;
       }
     }
     return best;

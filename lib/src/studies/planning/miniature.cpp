@@ -42,7 +42,14 @@ int shrink_factor(const Scenario& scenario) {
       std::ranges::any_of(resolved.dataset.tables, has_small_parts)) {
     return 1;
   }
-  const PostgresOptions& postgres = scenario.postgres;
+  return largest_shrink_factor(scenario.postgres);
+}
+
+bool shrinks(const TableOptions& table) {
+  return loaded_bytes(table) > static_cast<double>(mebibytes(128).count);
+}
+
+int largest_shrink_factor(const PostgresOptions& postgres) {
   const std::int64_t most =
       std::min(postgres.max_wal_size.count / postgres.wal_segment_size.count / 32,
                postgres.shared_buffers.count / mebibytes(128).count);
@@ -52,9 +59,8 @@ int shrink_factor(const Scenario& scenario) {
 Scenario miniature(const Scenario& scenario, int factor) {
   if (factor == 1) return scenario;
   Scenario small = resolve(scenario);
-  // Small tables stay whole, since clients would collide more often on fewer rows.
   for (TableOptions& table : small.dataset.tables) {
-    if (loaded_bytes(table) > static_cast<double>(mebibytes(128).count)) table.rows /= factor;
+    if (shrinks(table)) table.rows /= factor;
   }
   PostgresOptions& postgres = small.postgres;
   postgres.wal_buffers = postgres.wal_buffers.value_or(

@@ -9,6 +9,11 @@ namespace pgwhatif::planning {
 /// One if the scenario is too small to shrink, or would not keep its behaviour.
 int shrink_factor(const Scenario& scenario);
 
+/// As far as shared buffers and the WAL's segments allow.
+int largest_shrink_factor(const PostgresOptions& postgres);
+/// Small tables stay whole, since clients would collide more often on fewer rows.
+bool shrinks(const TableOptions& table);
+
 Scenario miniature(const Scenario& scenario, int factor);
 
 // A burst of writeback is shorter in a miniature, and so is any backlog of arrivals behind it.

@@ -1,0 +1,31 @@
+// A capture file, as docs/capture.md describes it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "importers/json_node.hpp"
+
+namespace pgwhatif::importers {
+
+struct Source;
+struct Findings;
+
+/// The records of the longest stretch that has no restart or reset.
+struct CaptureRecords {
+  std::string file{};
+  JsonNode first{};  ///< The snapshots at its ends.
+  JsonNode last{};
+  std::vector<JsonNode> counters{};
+  std::vector<JsonNode> waits{};
+  std::vector<JsonNode> hosts{};
+  JsonNode heat{};
+  JsonNode plans{};
+
+  [[nodiscard]] double seconds() const { return last["time"].number() - first["time"].number(); }
+};
+
+/// Passes on the capture's notices. Throws an InputError if it has no such stretch.
+CaptureRecords read_capture(const Source& source, Findings& findings);
+
+}  // namespace pgwhatif::importers

@@ -1,0 +1,143 @@
+#include "studies/importing/reproduction.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/page.hpp"
+#include "core/text.hpp"
+#include "core/time.hpp"
+#include "results/metrics.hpp"
+#include "scenario/dataset_checks.hpp"
+#include "studies/least_squares.hpp"
+#include "studies/planning/miniature.hpp"
+#include "studies/runner.hpp"
+
+namespace pgwhatif::importing {
+namespace {
+
+using importers::Findings;
+
+constexpr std::size_t kMostRelationsShown = 12;
+constexpr double kEnoughTransactions = 20'000;
+
+/// Heat keeps its shares in a miniature, but the scan of a whole table would not keep its length.
+int shrink_factor_of(const Scenario& scenario) {
+  for (const TransactionOptions& transaction : scenario.workload.transactions) {
+    for (const Operation& operation : transaction.operations) {
+      if (operation.kind == OperationKind::sequential_scan && operation.rows == 1 &&
+          planning::shrinks(find_table(scenario.dataset.tables, operation.table, ""))) {
+        return 1;
+      }
+    }
+  }
+  return planning::largest_shrink_factor(scenario.postgres);
+}
+
+/// At the mean load of the capture, and for as many checkpoint cycles as steady its figures.
+Scenario as_captured(Scenario scenario, double commits_per_s, int factor) {
+  WorkloadOptions& workload = scenario.workload;
+  workload.rate_changes.clear();
+  if (workload.rate > 0) workload.rate = commits_per_s;
+  scenario = planning::miniature(scenario, factor);
+  const double cycle_s = std::max(to_seconds(workload.duration) / factor, 1.0);
+  const double cycles =
+      std::clamp(std::round(kEnoughTransactions / commits_per_s / cycle_s), 1., 2.);
+  workload.duration =
+      from_seconds(scenario.start.cache == CacheStart::steady ? cycles * cycle_s : cycle_s);
+  return scenario;
+}
+
+std::optional<double> observed(const Findings& findings, std::string_view metric) {
+  const auto found = std::ranges::find(findings.load, metric, &Observation::metric);
+  return found == findings.load.end() ? std::nullopt : std::optional(found->value);
+}
+
+/// Returns whether it changed the speed. The clients' samples stand in for the machine's counter.
+bool fit_cpu_speed(Findings& findings, const Result& result) {
+  constexpr double kPriorSigma = 0.7;  // A factor of two.
+  if (findings.given("host.cpu.speed")) return false;
+  for (const char* name : {"per_transaction.cpu_ms", "time_split_ms.cpu"}) {
+    const auto seen = std::ranges::find(findings.load, name, &Observation::metric);
+    const double simulated = metric(result, name).value_or(0);
+    if (seen == findings.load.end() || seen->value <= 0 || simulated <= 0) continue;
+    const double sigma = seen->uncertainty.value_or(0) / seen->value;
+    const double trust = 1 / (1 + std::pow(sigma / kPriorSigma, 2));
+    const double speed = result.scenario.host.cpu.speed * std::pow(simulated / seen->value, trust);
+    findings.draft.set("host.cpu.speed", importers::significant(std::clamp(speed, 0.01, 100.0), 3),
+                       {OriginKind::fitted, "the CPU time in " + findings.capture->file});
+    return true;
+  }
+  return false;
+}
+
+Residual residual_of(const std::string& metric, double value, double uncertainty, double before,
+                     double simulated) {
+  return {
+      "observed", metric, value, uncertainty, before, simulated, (simulated - value) / uncertainty};
+}
+
+std::vector<Residual> compare(const Findings& findings, const Result& before, const Result& after) {
+  std::vector<Residual> residuals;
+  for (const auto& [name, value, uncertainty, source] : findings.load) {
+    if (!metric(after, name) || !(uncertainty > 0)) continue;
+    residuals.push_back(residual_of(name, value, *uncertainty, metric(before, name).value_or(0),
+                                    metric(after, name).value_or(0)));
+  }
+  double all = 0;
+  for (const auto& [relation, misses] : findings.misses) all += misses;
+  std::vector<Residual> relations;
+  for (const auto& [relation, misses] : findings.misses) {
+    const auto in = [path =
+                         "relations." + relation + ".client_buffer_reads"](const Result& result) {
+      return metric(result, path).value_or(0) / std::max<double>(result.transactions, 1);
+    };
+    if (std::max(misses, in(after)) < 0.02 * all + 0.005) continue;
+    relations.push_back(residual_of(std::string(kMissesOf) + relation, misses,
+                                    0.07 * misses + 0.01 * all + 0.002, in(before), in(after)));
+  }
+  std::ranges::sort(relations, std::greater(),
+                    [](const Residual& each) { return std::max(each.observed, each.simulated); });
+  relations.resize(std::min(relations.size(), kMostRelationsShown));
+  residuals.insert(residuals.end(), relations.begin(), relations.end());
+  return residuals;
+}
+
+void warn_of_residuals(Findings& findings, const std::vector<Residual>& residuals) {
+  std::vector<std::string> missed;
+  for (const Residual& each : residuals) {
+    if (std::abs(each.sigmas) > kUnexplainedResidual) missed.push_back(label_of(each.metric));
+  }
+  if (missed.empty()) return;
+  findings.warn({findings.capture->file},
+                "the scenario does not reproduce these figures, so answers that depend on them may "
+                "be wrong: " +
+                    join(missed, "; "));
+}
+
+}  // namespace
+
+Reproduction reproduce(Findings& findings) {
+  const double rate = findings.commits_per_s.value_or(1);
+  const int factor = shrink_factor_of(findings.scenario());
+  const auto run = [&](double from, double to) {
+    const Scenario scenario = as_captured(findings.scenario(), rate, factor);
+    return simulate_all({&scenario, 1}, part_of(findings.options.control, from, to)).front();
+  };
+  const Result before = run(0, 0.5);
+  const Result after = fit_cpu_speed(findings, before) ? run(0.5, 1) : before;
+  const PerTransaction& each = after.per_transaction;
+  Reproduction today{
+      .residuals = compare(findings, before, after),
+      .device_reads =
+          observed(findings, "per_transaction.device_reads").value_or(each.device_reads),
+      .streamed_pages = rate *
+                        (observed(findings, "per_transaction.wal_bytes").value_or(each.wal_bytes)) /
+                        sim::kPageSize,
+      .shrunk_by = factor};
+  warn_of_residuals(findings, today.residuals);
+  return today;
+}
+
+}  // namespace pgwhatif::importing

@@ -1,0 +1,1 @@
+INSERT INTO jobs (state, payload) VALUES ('waiting', repeat('x', 150));
