@@ -14,7 +14,7 @@ from measuring.cluster import Cluster
 from measuring.disks import DATA, Disks
 from measuring.system import Command, Document, busy_cpu_seconds, memory_mib, page_cache_mib
 
-RUN_ON_S = 3  # So that every client is still at work when the window closes.
+RUN_ON_S = 8  # So that every client is still at work when the window and its capture close.
 COUNTERS = """select wal_fpi, blks_hit, blks_read, wal_bytes, temp_bytes, xact_commit, xact_rollback
     from pg_stat_wal, pg_stat_database where datname = current_database()"""
 RELATIONS = """select relname, relkind, pg_relation_filenode(oid) node,

@@ -33,6 +33,7 @@ struct Findings {
   int version = 0;                        ///< PostgreSQL's. Zero: no file has told it.
   std::optional<Bytes> memory_hint{};     ///< The host's, as the settings suggest it.
   std::optional<CaptureRecords> capture{};
+  double cpu_sightings = 0;  ///< Of clients on a CPU, in its samples.
   std::vector<RatePoint> load_curve{};
   std::vector<analytic::PageClass> page_classes{};  ///< At `commits_per_s`.
   /// The clients' misses in shared buffers per transaction, by relation, such as "orders.heap".

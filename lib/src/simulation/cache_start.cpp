@@ -1,6 +1,7 @@
 #include "simulation/cache_start.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analytic/checkpoints.hpp"
 #include "simulation/steady_load.hpp"
@@ -9,6 +10,10 @@
 
 namespace pgwhatif::sim {
 namespace {
+
+constexpr double kTouchesPerPage = 4;
+// Under skew most touches are of hot pages, and the page cache settles only long after it is full.
+constexpr double kTouchesPerPageToSettle = 40;
 
 /// Totals over the later part of a replay, when the caches are full.
 struct Tally {
@@ -19,26 +24,31 @@ struct Tally {
 
 class Replay {
  public:
-  Replay(Host& host, const Mix& mix, bool writes, Random random)
+  Replay(Host& host, const Mix& mix, std::int64_t most_transactions, bool writes, Random random)
       : host_(host),
         pool_(host.pool()),
         cache_(host.machine().cache()),
         mix_(mix),
+        most_transactions_(most_transactions > 0 ? static_cast<double>(most_transactions)
+                                                 : HUGE_VAL),
         random_(random),
         warmer_(host, writes, random.fork("warmer")),
         walk_(host, warmer_, random_) {}
 
-  /// Replays until the caches have taken in their own size `turnovers` times, or so many pages
-  /// have been touched that those still missing are too rare to matter.
-  Tally run(double turnovers, Pacer& pacer) {
+  /// Replays until the caches have taken in their own size `turnovers` times, or `touches_per_page`
+  /// times as many pages have been touched, so that those still missing are too rare to matter.
+  Tally run(double turnovers, double touches_per_page, Pacer& pacer) {
     const std::int64_t memory = cache_.lists().capacity();
     host_.machine().set_process_memory({pool_.size() * kPageSize});
-    const bool fits = host_.context().dataset_pages <= cache_.lists().capacity();
+    const auto data_pages = static_cast<double>(host_.context().dataset_pages);
+    const bool fits = data_pages <= std::min<double>(cache_.lists().capacity(),
+                                                     most_transactions_ / kTouchesPerPage);
     if (fits) load_everything(pacer);
     const auto size =
         static_cast<double>(fits ? std::min(pool_.size(), host_.context().dataset_pages)
                                  : std::max(pool_.size(), memory - pool_.size()));
-    const std::int64_t most_touches = nearest(kTouchesPerPage * turnovers * size);
+    const std::int64_t most_touches =
+        nearest((fits ? kTouchesPerPage : touches_per_page) * turnovers * size);
     const std::int64_t round = std::clamp<std::int64_t>(nearest(size / 8192), 1, 16);
     std::int64_t rounds = 0;
     Tally before;
@@ -54,6 +64,7 @@ class Replay {
       }
       share = std::max(static_cast<double>(fits ? 0 : warmer_.pages_taken_in) / (turnovers * size),
                        static_cast<double>(warmer_.touches) / static_cast<double>(most_touches));
+      share = std::max(share, static_cast<double>(transaction_) / most_transactions_);
       if (++rounds % 256 == 0) pacer.report(share);
     }
     warmer_.finish();
@@ -68,7 +79,6 @@ class Replay {
   }
 
  private:
-  static constexpr double kTouchesPerPage = 4;
   static constexpr Lsn kFirstStamp = -(Lsn{1} << 60);
 
   [[nodiscard]] Tally so_far() const {
@@ -101,6 +111,7 @@ class Replay {
   BufferPool& pool_;
   PageCache& cache_;
   const Mix& mix_;
+  double most_transactions_;
   Random random_;
   Warmer warmer_;
   Walk<Warmer> walk_;
@@ -109,14 +120,15 @@ class Replay {
 
 }  // namespace
 
-void warm_caches(Host& host, const Mix& mix, const Random& random, Pacer& pacer) {
-  Replay(host, mix, false, random).run(1, pacer);
+void warm_caches(Host& host, const Mix& mix, std::int64_t most_transactions, const Random& random,
+                 Pacer& pacer) {
+  Replay(host, mix, most_transactions, false, random).run(1, kTouchesPerPage, pacer);
 }
 
-void settle_caches(Host& host, const Mix& mix, const WorkloadOptions& workload,
-                   const Random& random, Pacer& pacer) {
-  Replay replay(host, mix, true, random);
-  const Tally tally = replay.run(2.5, pacer);
+void settle_caches(Host& host, const Mix& mix, std::int64_t most_transactions,
+                   const WorkloadOptions& workload, const Random& random, Pacer& pacer) {
+  Replay replay(host, mix, most_transactions, true, random);
+  const Tally tally = replay.run(2.5, kTouchesPerPageToSettle, pacer);
   const double reads = tally.device_reads / tally.transactions;
   const double writes = tally.pages_dirtied / tally.transactions;
   const double rate = estimate_rate(host, mix, workload, reads, writes);

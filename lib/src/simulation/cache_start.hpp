@@ -9,13 +9,14 @@
 
 namespace pgwhatif::sim {
 
-/// Fills both caches with the pages that the mix reads, all clean.
-void warm_caches(Host& host, const Mix& mix, const Random& random, Pacer& pacer);
+/// Fills both caches with the pages that the mix reads, all clean. Zero transactions: no limit.
+void warm_caches(Host& host, const Mix& mix, std::int64_t most_transactions, const Random& random,
+                 Pacer& pacer);
 
 /// Leaves the host as it is at the start of a checkpoint, after many cycles of the workload: WAL
 /// has taken its share of the page cache, the last cycle's pages are dirty, and burst credits
 /// that the load would use up are gone.
-void settle_caches(Host& host, const Mix& mix, const WorkloadOptions& workload,
-                   const Random& random, Pacer& pacer);
+void settle_caches(Host& host, const Mix& mix, std::int64_t most_transactions,
+                   const WorkloadOptions& workload, const Random& random, Pacer& pacer);
 
 }  // namespace pgwhatif::sim

@@ -43,9 +43,10 @@ void Run::prepare_host(Host& target, Cached cached) {
     workload.rate = pool.rate > 0 && workload.rate > 0 ? workload.rate + pool.rate : 0;
   }
   if (scenario.start.cache == CacheStart::warm)
-    warm_caches(target, mix, random.fork("fill"), pacer_);
+    warm_caches(target, mix, scenario.start.prior_transactions, random.fork("fill"), pacer_);
   if (scenario.start.cache == CacheStart::steady) {
-    settle_caches(target, mix, workload, random.fork("fill"), pacer_);
+    settle_caches(target, mix, scenario.start.prior_transactions, workload, random.fork("fill"),
+                  pacer_);
   }
 }
 

@@ -46,6 +46,8 @@ struct StartOptions {
   WarmUpOptions warm_up{};
   std::optional<Duration> lead_in{};  ///< The workload runs this long before timing starts.
   std::optional<Duration> first_autovacuum{};  ///< From the server's start. Empty: after one nap.
+  std::int64_t prior_transactions =
+      0;  ///< At most so many have filled the caches. Zero: any number.
 };
 
 }  // namespace pgwhatif

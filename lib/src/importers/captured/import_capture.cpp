@@ -13,6 +13,21 @@
 namespace pgwhatif::importers {
 namespace {
 
+/// A snapshot can take seconds, so the quick readings between them tell the rate better.
+snapshot::Samples samples_of(const CaptureRecords& capture) {
+  snapshot::Samples samples{capture.heat, capture.plans};
+  if (capture.counters.size() < 3) return samples;
+  const snapshot::Counters ends{capture.counters.front(), capture.counters.back()};
+  samples.commits_per_s = (transactions_so_far(ends.after) - transactions_so_far(ends.before)) /
+                          std::max(ends.rise("time"), 1.0);
+  std::vector<double> connections;
+  for (const JsonNode& record : capture.counters)
+    connections.push_back(record["connections"].number());
+  std::ranges::sort(connections);
+  samples.connections = connections[connections.size() / 2];
+  return samples;
+}
+
 /// It begins at its peak and goes round, so that a run of the usual length is of the busiest time.
 void write_load_curve(const CaptureRecords& capture, Findings& findings) {
   const Source source{capture.file};
@@ -48,8 +63,7 @@ void import_captures(Sources sources, Findings& findings) {
   }
   const CaptureRecords& capture = findings.capture.emplace(read_capture(source, findings));
   snapshot::import_server_settings(capture.last, source, findings);
-  snapshot::fit_server({capture.first, capture.last}, {capture.heat, capture.plans}, source,
-                       findings);
+  snapshot::fit_server({capture.first, capture.last}, samples_of(capture), source, findings);
   observe_waits(capture, findings);
   write_load_curve(capture, findings);
 }

@@ -13,12 +13,6 @@ constexpr double kShortestPeriod = 30;  // Shorter ones show stalls, and not the
 constexpr std::size_t kFewestPeriods = 4;
 constexpr double kNotablePeak = 1.2;
 
-double transactions_so_far(const JsonNode& record) {
-  const JsonNode database = record["database"];
-  return database["xact_commit"].number() + database["xact_rollback"].number() -
-         record["own_commits"].number();
-}
-
 }  // namespace
 
 std::vector<RatePoint> load_curve(const CaptureRecords& capture) {

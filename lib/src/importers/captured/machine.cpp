@@ -16,6 +16,10 @@ namespace {
 
 using snapshot::Counters;
 
+constexpr double kIdleMachineCores = 0.1;  // A choice, for the system and the capture itself.
+
+constexpr Bytes kProgramFiles = mebibytes(40);  // A choice. Linux counts these as available.
+
 struct DiskPeriod {
   double iops = 0;
   double queue = 0;
@@ -75,12 +79,14 @@ class MachineImporter {
     auto own = static_cast<double>(scenario.postgres.shared_buffers.count +
                                    scenario.workload.clients * scenario.host.backend_memory.count);
     for (const JsonNode& host : hosts_) own += host["available_bytes"].number() / hosts_.size();
+    own -= static_cast<double>(kProgramFiles.count);
     if (own >= memory || own <= 0) return;
     if (own > 0.75 * memory) {
       fill("host.reserved_memory", whole_mebibytes(memory - own), "the kernel and other programs");
       return;
     }
     // As a reservation, so much would make every smaller host impossible.
+    own += static_cast<double>(kProgramFiles.count);
     draft_.set("host.memory", whole_mebibytes(own), measured(source_), "what others left free");
     findings_.warn(source_,
                    fmt::format("other programs used most of the RAM, so host.memory is the "
@@ -183,8 +189,9 @@ class MachineImporter {
                           error * each + floor / transactions);
     };
     // The system and other programs have their share in each.
-    if (whole_.after["cpu_busy_s"])
-      add("cpu_ms", 1000 * whole_.rise("cpu_busy_s"), 0.15, 50 * seconds);
+    const double busy_s = whole_.rise("cpu_busy_s");
+    const double own_s = std::max(busy_s - kIdleMachineCores * seconds, busy_s / 2);
+    if (whole_.after["cpu_busy_s"]) add("cpu_ms", 1000 * own_s, 0.25, 50 * seconds);
     if (!whole_.after["data"]) return;
     add("device_reads", whole_["data"].rise("reads"), 0.05, 5 * seconds);
     add("device_writes", whole_["data"].rise("writes"), 0.08, 5 * seconds);
@@ -201,6 +208,9 @@ class MachineImporter {
 
 void describe_machine(const CaptureRecords& capture, Findings& findings) {
   if (!capture.hosts.empty()) MachineImporter(capture, findings).run();
+  if (findings.draft.has("host.reserved_memory") || !findings.options.base.empty()) return;
+  findings.draft.set("host.reserved_memory", kProgramFiles,
+                     assumed("programs' own files stay cached"));
 }
 
 }  // namespace pgwhatif::importers

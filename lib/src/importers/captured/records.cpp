@@ -51,7 +51,35 @@ bool choose_stretch(const std::vector<JsonNode>& snapshots, CaptureRecords& capt
   return whole;
 }
 
+/// A benchmark often starts after its capture, or ends before it.
+void trim_idle_ends(std::vector<JsonNode>& counters) {
+  if (counters.size() < 4) return;
+  const auto rate = [](const JsonNode& from, const JsonNode& to) {
+    return (transactions_so_far(to) - transactions_so_far(from)) /
+           (to["time"].number() - from["time"].number());
+  };
+  const double idle = rate(counters.front(), counters.back()) / 100;
+  const auto unconnected = [](const JsonNode& record) {
+    return record["connections"].number(1) == 0;
+  };
+  // The reading beside an idle period has a part of it too.
+  std::size_t first = 0;
+  std::size_t last = counters.size() - 1;
+  while (first < last && rate(counters[first], counters[first + 1]) < idle) ++first;
+  while (first < last && rate(counters[last - 1], counters[last]) < idle) --last;
+  if (first > 0 || unconnected(counters[first])) ++first;
+  if (last + 1 < counters.size() || unconnected(counters[last])) --last;
+  if (first + 2 > last || last >= counters.size()) return;
+  counters = {counters.begin() + first, counters.begin() + last + 1};
+}
+
 }  // namespace
+
+double transactions_so_far(const JsonNode& record) {
+  const JsonNode database = record["database"];
+  return database["xact_commit"].number() + database["xact_rollback"].number() -
+         record["own_commits"].number();
+}
 
 CaptureRecords read_capture(const Source& source, Findings& findings) {
   RecordsByKind records = read_lines(source);
@@ -75,17 +103,21 @@ CaptureRecords read_capture(const Source& source, Findings& findings) {
   if (records["end"].empty()) {
     findings.warn(source, "it was cut short, and is used up to its last snapshot");
   }
-  const auto within = [&](const char* kind) {
+  const auto within = [&](const char* kind, const JsonNode& from, const JsonNode& to) {
     std::vector<JsonNode> kept = records[kind];
     std::erase_if(kept, [&](const JsonNode& record) {
-      const double since = record["time"].number() - capture.first["time"].number();
-      return since < -1 || since > capture.seconds() + 1;
+      const double time = record["time"].number();
+      return time < from["time"].number() - 0.5 || time > to["time"].number() + 0.5;
     });
     return kept;
   };
-  capture.counters = within("counters");
-  capture.waits = within("waits");
-  capture.hosts = within("host");
+  capture.counters = within("counters", capture.first, capture.last);
+  trim_idle_ends(capture.counters);
+  const bool has_series = capture.counters.size() > 2;
+  const JsonNode& from = has_series ? capture.counters.front() : capture.first;
+  const JsonNode& to = has_series ? capture.counters.back() : capture.last;
+  capture.waits = within("waits", from, to);
+  capture.hosts = within("host", from, to);
   if (!records["heat"].empty()) capture.heat = records["heat"].back();
   if (!records["plans"].empty()) capture.plans = records["plans"].back()["plans"];
   return capture;

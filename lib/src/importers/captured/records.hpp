@@ -16,7 +16,7 @@ struct CaptureRecords {
   std::string file{};
   JsonNode first{};  ///< The snapshots at its ends.
   JsonNode last{};
-  std::vector<JsonNode> counters{};
+  std::vector<JsonNode> counters{};  ///< These three leave out idle time at either end.
   std::vector<JsonNode> waits{};
   std::vector<JsonNode> hosts{};
   JsonNode heat{};
@@ -24,6 +24,9 @@ struct CaptureRecords {
 
   [[nodiscard]] double seconds() const { return last["time"].number() - first["time"].number(); }
 };
+
+/// Of a snapshot or a `counters` record, less the capture's own.
+double transactions_so_far(const JsonNode& record);
 
 /// Passes on the capture's notices. Throws an InputError if it has no such stretch.
 CaptureRecords read_capture(const Source& source, Findings& findings);

@@ -44,6 +44,7 @@ void observe_waits(const CaptureRecords& capture, Findings& findings) {
     }
   }
   if (sightings < kFewestSightings || !(all > 0)) return;
+  findings.cpu_sightings = sightings * backend_seconds["cpu"] / all;
   const double latency_ms = 1000 * all / seconds / findings.commits_per_s.value_or(1);
   for (const std::string part : {"reads", "writes", "wal", "locks", "cpu"}) {
     const std::string metric = "time_split_ms." + part;

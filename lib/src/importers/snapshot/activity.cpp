@@ -75,6 +75,8 @@ TableCounts count_table(const Counters& counters) {
                     .updated_before = bounded(counters.before["n_tup_upd"].number()),
                     .deleted = rise("n_tup_del")};
   table.rows = bounded(live_rows(now, table.heap.pages));
+  table.updated_lately =
+      std::min(table.updated_before, bounded(counters.before["n_mod_since_analyze"].number()));
   if (now["n_tup_newpage_upd"]) table.updated_to_new_page = rise("n_tup_newpage_upd");
   for (const Counters& index : counters["indexes"].items("indexrelid")) {
     table.indexes.push_back(
@@ -138,7 +140,7 @@ void TableCounts::add(const TableCounts& other) {
         &TableCounts::chunks_inserted, &TableCounts::chunks_deleted, &TableCounts::sequential_scans,
         &TableCounts::sequential_rows, &TableCounts::bitmap_rows, &TableCounts::inserted,
         &TableCounts::updated, &TableCounts::updated_hot, &TableCounts::updated_before,
-        &TableCounts::deleted}) {
+        &TableCounts::updated_lately, &TableCounts::deleted}) {
     this->*member += other.*member;
   }
   if (other.updated_to_new_page) {

@@ -90,6 +90,7 @@ struct TableCounts {
   double updated_hot = 0;
   std::optional<double> updated_to_new_page{};  ///< Counted from version 16.
   double updated_before = 0;
+  double updated_lately = 0;  ///< Of those, at most as many as have changed since the last ANALYZE.
   double deleted = 0;
 
   /// All but the indexes.

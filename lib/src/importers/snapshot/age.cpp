@@ -45,7 +45,8 @@ std::optional<TableAge> estimate_age(const Statements& statements, const Observe
                       before > static_cast<double>(table.options.rows)};
     }
     // The share is that of the middle of the interval.
-    const double intervals = draws_to_cover(table, hot_share) / updates - 0.5;
+    const double intervals = std::max(draws_to_cover(table, hot_share) / updates - 0.5,
+                                      table.counts.updated_lately / updates);
     return TableAge{table.options.name, hot_share, std::min(intervals * all_updates, 1e15),
                     hot_share > 0.9};
   }

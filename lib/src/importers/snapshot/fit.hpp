@@ -136,7 +136,8 @@ struct Popularity {
 Popularity fit_skew(Statements& statements, ObservedTables& tables, const BufferFacts& buffers);
 
 /// What the server did that the scenario leaves out, and what makes the figures doubtful.
-std::vector<std::string> find_gaps(const Counters& server, const ObservedTables& tables);
+std::vector<std::string> find_gaps(const Counters& server, const ObservedTables& tables,
+                                   bool rate_known);
 
 struct TableAge {
   std::string table{};

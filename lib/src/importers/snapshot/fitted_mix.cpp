@@ -75,6 +75,8 @@ double maintenance_reads(const Counters& server, const std::vector<StatementCoun
   }
   if (const std::optional<double> later = client_reads(server.after)) {
     clients = std::min(clients.value_or(reads), *later - client_reads(server.before).value_or(0));
+    // These count a VACUUM that has not finished, too.
+    likely = std::max(likely, reads - *later + client_reads(server.before).value_or(0));
   }
   return std::clamp(clients ? reads - *clients : 0.5 * likely, 0.0, 2 * likely);
 }
@@ -180,9 +182,11 @@ FittedMix fit_mix(const Counters& server, const Counters& statements, const Samp
                     transactions);
   const std::vector<Group> groups = group_statements(found, 2 * connections + 4);
   mix.maintenance_reads = maintenance_reads(server, counted, tables);
-  Popularity popularity = fit_skew(found, tables,
-                                   {setting("shared_buffers"), server.rise("time"),
-                                    mix.maintenance_reads, BufferSamples(samples.heat)});
+  Popularity popularity = fit_skew(
+      found, tables,
+      {setting("shared_buffers"),
+       samples.commits_per_s > 0 ? transactions / samples.commits_per_s : server.rise("time"),
+       mix.maintenance_reads, BufferSamples(samples.heat)});
 
   TransactionCounts counts{.all = transactions, .rolled_back = database.rise("xact_rollback")};
   for (const StatementCounts& statement : counted) {
@@ -208,7 +212,8 @@ FittedMix fit_mix(const Counters& server, const Counters& statements, const Samp
   label_guesses(mix, tables, popularity, declared);
   name_misses(mix, tables, popularity);
   mix.page_classes = std::move(popularity.classes);
-  std::ranges::move(find_gaps(server, tables), std::back_inserter(mix.notices));
+  std::ranges::move(find_gaps(server, tables, samples.commits_per_s > 0),
+                    std::back_inserter(mix.notices));
   if (mix.maintenance_reads > 0.05 * database.rise("blks_read") + 1000) {
     mix.notices.push_back(fmt::format(
         "{:.0f}% of the blocks read were VACUUM's and ANALYZE's, and are not counted as the "

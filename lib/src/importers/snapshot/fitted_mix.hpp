@@ -15,6 +15,8 @@ namespace pgwhatif::importers::snapshot {
 struct Samples {
   JsonNode heat{};
   JsonNode plans{};
+  double commits_per_s = 0;  ///< While the load ran. Zero: as the snapshots say.
+  double connections = 0;
 };
 
 struct FittedMix {

@@ -16,7 +16,8 @@ constexpr auto kModelledOptions = std::to_array<std::string_view>(
 
 }  // namespace
 
-std::vector<std::string> find_gaps(const Counters& server, const ObservedTables& tables) {
+std::vector<std::string> find_gaps(const Counters& server, const ObservedTables& tables,
+                                   bool rate_known) {
   const Counters database = server["database"];
   const double seconds = server.rise("time");
   std::vector<std::string> gaps;
@@ -26,11 +27,12 @@ std::vector<std::string> find_gaps(const Counters& server, const ObservedTables&
   const auto blocks = [](const Counters& counters) {
     return counters.rise("blks_hit") + counters.rise("blks_read");
   };
+  warn_if(seconds < 30,
+          fmt::format("the counters cover only {:.0f} s; several minutes give better figures",
+                      seconds));
   warn_if(
-      seconds < 30,
-      fmt::format("they are only {:.0f} s apart; several minutes give better figures", seconds));
-  warn_if(
-      server.before["connections"].number() == 0 || server.after["connections"].number() == 0,
+      !rate_known &&
+          (server.before["connections"].number() == 0 || server.after["connections"].number() == 0),
       "no client was connected at one of them, so rates may be too low; take both while the load "
       "runs");
   warn_if(blocks(database) < 0.9 * blocks(server["all_databases"]),

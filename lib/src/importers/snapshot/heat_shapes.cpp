@@ -82,17 +82,22 @@ void make_whole(Extents& extents, double HeatClass::* member, const std::vector<
 Extents sampled_heat(const SampledRelation& sampled, const HeatDemand& demand,
                      double buffer_pages) {
   double misses = 0;
-  for (const SampledClass& each : sampled.classes) misses += each.pages * each.uses * each.absent;
+  double write_misses = 0;
+  for (const SampledClass& each : sampled.classes) {
+    misses += each.pages * each.uses * each.absent;
+    write_misses += each.pages * each.dirtyings * each.absent;
+  }
+  // Readers and VACUUM dirty pages too, so the flags give only the shape of the writes.
+  const bool own_writes = sampled.shows_writes && demand.writes > 0 && write_misses > 0;
+  const double write_scale = own_writes ? demand.write_misses / write_misses / demand.writes : 0;
   // This also makes up for pages that came and went between two samples.
   const double scale = demand.misses / misses;
   Extents extents;
   std::vector<bool> peaks;
   for (const SampledClass& each : sampled.classes) {
     const double uses = each.pages * std::max(each.uses * scale - demand.even_uses, 0.0);
-    const double writes = sampled.shows_writes && demand.writes > 0
-                              ? std::min(each.pages * each.dirtyings * scale, uses) / demand.writes
-                              : 0;
-    extents.push_back({each.pages, uses / demand.uses, writes, each.start});
+    extents.push_back(
+        {each.pages, uses / demand.uses, each.pages * each.dirtyings * write_scale, each.start});
     peaks.push_back(each.resident());
   }
   const double fewest = peak_pages(demand.pages, buffer_pages);
@@ -109,7 +114,7 @@ Extents sampled_heat(const SampledRelation& sampled, const HeatDemand& demand,
     extents.insert(hottest + 1, peak);
   }
   make_whole(extents, &HeatClass::reads, peaks);
-  if (sampled.shows_writes && demand.writes > 0) make_whole(extents, &HeatClass::writes, peaks);
+  if (own_writes) make_whole(extents, &HeatClass::writes, peaks);
   return extents;
 }
 

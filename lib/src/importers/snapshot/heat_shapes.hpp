@@ -24,9 +24,10 @@ std::vector<HeatShape> heat_shapes(const std::vector<PartitionCounts>& partition
 struct HeatDemand {
   double pages = 1;
   double uses = 0;
-  double writes = 0;     ///< Of those.
-  double even_uses = 0;  ///< Besides, of any page.
-  double misses = 0;     ///< Of both kinds.
+  double writes = 0;        ///< Of those.
+  double even_uses = 0;     ///< Besides, of any page.
+  double misses = 0;        ///< Of both kinds,
+  double write_misses = 0;  ///< and of the writes alone.
 };
 
 /// The samples give each class its part of the misses, and so its uses. The uses that are left

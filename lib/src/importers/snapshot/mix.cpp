@@ -186,6 +186,32 @@ void add_explicit(std::vector<Group> groups, double begins, double commits,
   }
 }
 
+/// Statements may be called equally often by chance. If the groups are too few to account for the
+/// transactions, some of their statements are transactions of their own.
+std::vector<Group> with_enough_groups(std::vector<Group> groups, double transactions) {
+  double lacking = transactions;
+  for (const Group& group : groups) lacking -= calls_of(group);
+  for (std::size_t at = 0; at < groups.size(); ++at) {
+    while (groups[at].size() > 1 && calls_of(groups[at]) < 1.05 * lacking) {
+      Statement* last = groups[at].back();
+      groups[at].pop_back();
+      last->steps[0].operation.same_key = false;
+      lacking -= last->calls;
+      groups.push_back({last});
+    }
+  }
+  return groups;
+}
+
+/// Commits that no statement accounts for must not become a share of the others' work.
+void add_empty(std::vector<TransactionOptions>& transactions) {
+  double lacking = 100;
+  for (const TransactionOptions& transaction : transactions) lacking -= transaction.weight;
+  if (lacking < 5 || transactions.empty()) return;
+  transactions.push_back(
+      {.name = "read no table", .weight = significant(lacking), .operations = {{.kind = compute}}});
+}
+
 }  // namespace
 
 std::vector<Group> group_statements(Statements& statements, double slack) {
@@ -227,7 +253,9 @@ std::vector<TransactionOptions> build_transactions(const std::vector<Group>& gro
       transactions.back().operations[0].same_key = false;
     }
   }
-  if (!others.empty()) add_explicit(others, begins, commits, transactions);
+  if (!others.empty())
+    add_explicit(with_enough_groups(others, begins), begins, commits, transactions);
+  add_empty(transactions);
   add_rollbacks(transactions, 100 * counts.rolled_back / commits);
   std::ranges::stable_sort(transactions, std::greater(), &TransactionOptions::weight);
   for (std::size_t at = 0; at < transactions.size(); ++at) {

@@ -168,15 +168,18 @@ void share_misses(std::vector<PageUse>& uses, const ObservedTables& tables,
                   double maintenance_reads) {
   const std::size_t clients = uses.size();
   const auto add_maintenance = [&](const Blocks& relation) {
-    if (relation.maintenance <= 0 || maintenance_reads <= 0) return;
-    uses.push_back(
-        {.relation = &relation, .misses = std::min(relation.maintenance, relation.reads)});
+    if (relation.reads <= 0 || maintenance_reads <= 0) return;
+    // A VACUUM that has not finished could be on any table.
+    const double likely = std::clamp(relation.maintenance, 0.02 * relation.reads, relation.reads);
+    uses.push_back({.relation = &relation, .misses = likely});
   };
   for (const ObservedTable& table : tables) {
-    add_maintenance(table.counts.heap);
-    for (const IndexCounts& index : table.counts.indexes) add_maintenance(index.blocks);
+    const TableCounts& counts = table.counts;
+    for (const Blocks* each : {&counts.heap, &counts.toast, &counts.toast_index})
+      add_maintenance(*each);
+    for (const IndexCounts& index : counts.indexes) add_maintenance(index.blocks);
   }
-  for (int round = 0; round < 30; ++round) {
+  for (int round = 0; round < 100; ++round) {
     scale_to(uses, &PageUse::statement, [&](const Statement* statement) {
       return statement == nullptr ? maintenance_reads : statement->misses * statement->calls;
     });

@@ -125,7 +125,7 @@ void fit_toast(Statements& statements, ObservedTable& table) {
   double width = (counted ? chunks - 0.5 : chunks) * kChunkBytes;
   double share = bytes > 0 ? bytes / width / std::max(counts.rows, 1.0)
                            : values / std::max(read + written, 1.0);
-  if (bytes > 0 && share > 1) width *= share;
+  if (bytes > 0 && share > 1 && !counted) width *= share;
   share = std::clamp(share, 1e-9, 1.0);
   table.options.toast = {.share = significant(share, 3),
                          .width{std::llround(std::min(significant(width, 3), 1e9))}};

@@ -43,6 +43,7 @@ class ServerFit {
 
   void run() {
     check_continuity();
+    if (samples_.commits_per_s > 0) seconds_ = std::max(commits_ / samples_.commits_per_s, 1.0);
     if (commits_ >= 20)
       mix_ = fit_mix(server_, usable_statements(), samples_, commits_, connections());
     if (mix_.transactions.empty()) {
@@ -114,10 +115,17 @@ class ServerFit {
     return read_number(server_.after["settings"][name]["setting"].text()).value_or(0);
   }
 
+  /// pg_stat_wal counts a VACUUM's WAL only once it has finished, and version 13 has no such view.
+  [[nodiscard]] double wal_bytes() const {
+    const bool placed = server_.before["wal_position"] && !server_.after["standby"].is_true();
+    return placed ? server_.rise("wal_position") : server_["wal"].rise("wal_bytes");
+  }
+
   [[nodiscard]] double connections() const {
     const double before = server_.before["connections"].number();
     const double after = server_.after["connections"].number();
-    const double mean = std::min(before, after) > 0
+    const double mean = samples_.connections > 0 ? samples_.connections
+                        : std::min(before, after) > 0
                             ? (before + after) / 2
                             : database_.rise("session_time") / 1000 / seconds_;
     return std::clamp(std::round(mean), 1.0, std::max(setting("max_connections"), 1.0));
@@ -201,6 +209,23 @@ class ServerFit {
                R"(a guess: "prepared" if the driver prepares its statements, else "simple")");
   }
 
+  /// More RAM would not have been filled either by the few transactions of a server that is new.
+  void write_cache_history(double uptime_s) {
+    constexpr double kYoungServerSeconds = 900;
+    const JsonNode counted = database_.before;
+    const double so_far = counted["xact_commit"].number() + counted["xact_rollback"].number();
+    // With fewer than its present rate would give, the counters have been reset since it started.
+    if (uptime_s > kYoungServerSeconds + seconds_ || so_far > 1e12 ||
+        so_far < std::max(1.0, 0.5 * (uptime_s - seconds_) * commits_ / seconds_)) {
+      return;
+    }
+    draft_.set("start.prior_transactions", std::llround(significant(so_far, 3)), measured(source_));
+    findings_.warn(
+        source_,
+        "the server had just started, so caches of any size are only as warm as its "
+        "transactions so far make them; --set start.prior_transactions=0 gives the long run");
+  }
+
   void write_start() {
     const double uptime_s = server_.after["time"].number() - server_.after["started"].number();
     const JsonNode checkpointer = server_.after["checkpointer"];
@@ -211,6 +236,7 @@ class ServerFit {
     draft_.set("start.cache", cycling ? "steady" : "warm", assumed("from the server's age"),
                cycling ? "the server has been through several checkpoints"
                        : R"(the server had just started; "steady" gives the long run)");
+    if (cycling) write_cache_history(uptime_s);
     if (cycling && server_.after["settings"]["autovacuum"]["setting"].text() == "on") {
       draft_.set("start.first_autovacuum",
                  from_seconds(std::clamp(setting("autovacuum_naptime"), 1.0, 1e6) / 2),
@@ -219,12 +245,13 @@ class ServerFit {
     // Full-page images come and go with the checkpoints, so only a whole cycle is typical.
     const double wal_a_cycle = analytic::wal_per_cycle(setting("max_wal_size") * (1 << 20),
                                                        setting("checkpoint_completion_target"));
-    const double cycle_s = analytic::checkpoint_cycle(
-        timeout_s, wal_a_cycle, std::max(server_["wal"].rise("wal_bytes"), 1.0) / seconds_);
+    const double cycle_s =
+        analytic::checkpoint_cycle(timeout_s, wal_a_cycle, std::max(wal_bytes(), 1.0) / seconds_);
     part_of_a_cycle_ = cycling && seconds_ < cycle_s;
     if (part_of_a_cycle_)
-      findings_.warn(source_,
-                     "they span less than a checkpoint cycle, so their WAL may not be typical");
+      findings_.warn(
+          source_,
+          "the counters cover less than a checkpoint cycle, so the WAL may not be typical");
     const double longest_s = std::max(kMostSimulatedTransactions * seconds_ / commits_, 10.0);
     const double duration_s =
         std::clamp(cycling ? cycle_s : seconds_, 1.0, std::min(longest_s, 86'400.0));
@@ -270,8 +297,10 @@ class ServerFit {
     add("tps", commits_ / seconds_, error);
     add("latency_ms.mean", 1000 * latency_s_, 0.1);
     const double wal_error = part_of_a_cycle_ ? 0.5 : 0.15;
-    add("per_transaction.wal_bytes", wal.rise("wal_bytes") / commits_, wal_error, 50);
-    add("per_transaction.full_page_images", wal.rise("wal_fpi") / commits_, wal_error, 0.01);
+    add("per_transaction.wal_bytes", wal_bytes() / commits_, wal_error, 50);
+    if (std::abs(wal.rise("wal_bytes") - wal_bytes()) < 0.15 * wal_bytes()) {
+      add("per_transaction.full_page_images", wal.rise("wal_fpi") / commits_, wal_error, 0.01);
+    }
     add("per_transaction.buffer_reads",
         (database_.rise("blks_read") - mix_.maintenance_reads) / commits_, 0.1, 0.02);
     // Both are zero unless track_io_timing and track_wal_io_timing are on.

@@ -26,6 +26,7 @@ struct Stream {
   double writes = 0;  ///< Of the keyed, scattered and newest.
   double keyed_misses = 0;
   double passing_misses = 0;
+  double write_misses = 0;
   double misses = 0;
   Extents heat = {{.reads = 1, .start = 0}};
   bool own_heat = false;  ///< An index's, which all of its uses follow.
@@ -129,6 +130,10 @@ class SkewFit {
       if (!leaves.own_heat) continue;
       table.options.indexes[at].heat =
           written_heat(leaves.heat, leaves.write_share(), samples_of(index).scattered);
+      if (table.options.partitions > 1) {
+        // New entries go to the last partition, wherever the model has its leaves.
+        for (HeatClass& each : table.options.indexes[at].heat) each.writes = 0;
+      }
       if (!samples_of(index).classes.empty()) found_.sampled.insert(&index);
     }
   }
@@ -167,7 +172,7 @@ class SkewFit {
     }
     return sampled_heat(samples_of(relation),
                         {stream.pages, uses, stream.writes, stream.uses() - uses,
-                         stream.misses - stream.passing_misses},
+                         stream.misses - stream.passing_misses, stream.write_misses},
                         buffer_pages_);
   }
 
@@ -221,6 +226,7 @@ class SkewFit {
     share_misses(uses_, tables_, buffers_.maintenance_reads);
     for (const PageUse& use : uses_) {
       streams_[use.relation].misses += use.misses;
+      if (use.writes) streams_[use.relation].write_misses += use.misses;
       if (use.spread == Spread::keyed) streams_[use.relation].keyed_misses += use.misses;
       if (use.spread == Spread::passing) streams_[use.relation].passing_misses += use.misses;
     }

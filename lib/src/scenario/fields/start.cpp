@@ -41,6 +41,9 @@ Fields start_fields(StartOptions& start) {
   return {
       {"cache", choice(start.cache, "cold warm steady"),
        "Empty; full and clean; or as after many checkpoint cycles."},
+      shrinking({"prior_transactions", &start.prior_transactions,
+                 "A `warm` or `steady` cache has seen at most this many. 0: as many as it takes.",
+                 any_count}),
       {"table", choice(start.table, "fresh aged"),
        "Just loaded, or as this workload leaves it in the long run."},
       shrinking({"prior_updates", &start.prior_updates,

@@ -66,7 +66,7 @@ std::string bar_with_range(const ReadsAtMemory& row, double top) {
 
 std::string memory_section(const std::vector<ReadsAtMemory>& rows, double captured_s) {
   if (rows.empty()) return "";
-  const double top = std::max(std::ranges::max(rows, {}, &ReadsAtMemory::high).high, 0.01);
+  const double top = std::max(std::ranges::max(rows, {}, &ReadsAtMemory::high).high, 0.1);
   const auto figure = [](double reads) { return reads < 0.001 ? "0" : format_number(reads); };
   TextTable table({">RAM", ">Reads", ">From", ">To", ">Capture needed", ""});
   bool unsettled = false;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/page.hpp"
 #include "core/text.hpp"
 #include "core/time.hpp"
 #include "results/metrics.hpp"
@@ -49,27 +48,26 @@ Scenario as_captured(Scenario scenario, double commits_per_s, int factor) {
   return scenario;
 }
 
-std::optional<double> observed(const Findings& findings, std::string_view metric) {
-  const auto found = std::ranges::find(findings.load, metric, &Observation::metric);
-  return found == findings.load.end() ? std::nullopt : std::optional(found->value);
-}
-
-/// Returns whether it changed the speed. The clients' samples stand in for the machine's counter.
+/// Returns whether it changed the speed. The machine's counter has other programs' time too, and
+/// the samples miss some, as a busy core also delays the sampler. So both count, by chosen errors.
 bool fit_cpu_speed(Findings& findings, const Result& result) {
-  constexpr double kPriorSigma = 0.7;  // A factor of two.
-  if (findings.given("host.cpu.speed")) return false;
-  for (const char* name : {"per_transaction.cpu_ms", "time_split_ms.cpu"}) {
-    const auto seen = std::ranges::find(findings.load, name, &Observation::metric);
-    const double simulated = metric(result, name).value_or(0);
-    if (seen == findings.load.end() || seen->value <= 0 || simulated <= 0) continue;
-    const double sigma = seen->uncertainty.value_or(0) / seen->value;
-    const double trust = 1 / (1 + std::pow(sigma / kPriorSigma, 2));
-    const double speed = result.scenario.host.cpu.speed * std::pow(simulated / seen->value, trust);
-    findings.draft.set("host.cpu.speed", importers::significant(std::clamp(speed, 0.01, 100.0), 3),
-                       {OriginKind::fitted, "the CPU time in " + findings.capture->file});
-    return true;
+  constexpr double kPriorVariance = 0.5;
+  const double sampled_variance = 0.12 + 1 / std::max(findings.cpu_sightings, 0.1);
+  double weights = 0;
+  double shift = 0;
+  for (const auto& [name, variance] :
+       {std::pair("per_transaction.cpu_ms", 0.06), {"time_split_ms.cpu", sampled_variance}}) {
+    const double ratio = metric(result, name).value_or(0) / observed(findings, name).value_or(0);
+    if (!std::isnormal(ratio)) continue;
+    weights += 1 / variance;
+    shift += std::log(ratio) / variance;
   }
-  return false;
+  if (weights == 0 || findings.given("host.cpu.speed")) return false;
+  const double speed =
+      result.scenario.host.cpu.speed * std::exp(shift / (weights + 1 / kPriorVariance));
+  findings.draft.set("host.cpu.speed", importers::significant(std::clamp(speed, 0.01, 100.0), 3),
+                     {OriginKind::fitted, "the CPU time in " + findings.capture->file});
+  return true;
 }
 
 Residual residual_of(const std::string& metric, double value, double uncertainty, double before,
@@ -118,6 +116,11 @@ void warn_of_residuals(Findings& findings, const std::vector<Residual>& residual
 
 }  // namespace
 
+std::optional<double> observed(const Findings& findings, std::string_view metric) {
+  const auto found = std::ranges::find(findings.load, metric, &Observation::metric);
+  return found == findings.load.end() ? std::nullopt : std::optional(found->value);
+}
+
 Reproduction reproduce(Findings& findings) {
   const double rate = findings.commits_per_s.value_or(1);
   const int factor = shrink_factor_of(findings.scenario());
@@ -125,17 +128,9 @@ Reproduction reproduce(Findings& findings) {
     const Scenario scenario = as_captured(findings.scenario(), rate, factor);
     return simulate_all({&scenario, 1}, part_of(findings.options.control, from, to)).front();
   };
-  const Result before = run(0, 0.5);
-  const Result after = fit_cpu_speed(findings, before) ? run(0.5, 1) : before;
-  const PerTransaction& each = after.per_transaction;
-  Reproduction today{
-      .residuals = compare(findings, before, after),
-      .device_reads =
-          observed(findings, "per_transaction.device_reads").value_or(each.device_reads),
-      .streamed_pages = rate *
-                        (observed(findings, "per_transaction.wal_bytes").value_or(each.wal_bytes)) /
-                        sim::kPageSize,
-      .shrunk_by = factor};
+  const Result before = run(0, 0.15);
+  const Result after = fit_cpu_speed(findings, before) ? run(0.15, kShareBeforeMemory) : before;
+  Reproduction today{compare(findings, before, after), after, factor};
   warn_of_residuals(findings, today.residuals);
   return today;
 }

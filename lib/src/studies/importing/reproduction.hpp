@@ -5,18 +5,23 @@
 #include <vector>
 
 #include "importers/importer.hpp"
+#include "pgwhatif/result.hpp"
 
 namespace pgwhatif::importing {
 
 /// A residual's metric for the clients' misses of a relation in shared buffers, per transaction.
 inline constexpr std::string_view kMissesOf = "per_transaction.buffer_reads_of.";
 
+/// Of the progress, before the runs with other RAM.
+inline constexpr double kShareBeforeMemory = 0.3;
+
 struct Reproduction {
   std::vector<Residual> residuals{};
-  double device_reads = 0;    ///< Per transaction: measured, or else simulated.
-  double streamed_pages = 0;  ///< In a second, to WAL and temporary files.
+  Result run{};  ///< Of the fitted scenario, at the capture's mean load.
   int shrunk_by = 1;
 };
+
+std::optional<double> observed(const importers::Findings& findings, std::string_view metric);
 
 /// Fits what only a run can show, writes it into the draft, and warns of what is still missed.
 Reproduction reproduce(importers::Findings& findings);
