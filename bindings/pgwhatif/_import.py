@@ -55,7 +55,9 @@ class Imported:
         self._observations_toml = observations_toml
         self.report = report
         self.residuals = _frame(residuals, "metric observed uncertainty simulated sigmas")
-        self.reads_by_memory = _frame(reads_by_memory, "memory_bytes device_reads low high capture_s")
+        self.reads_by_memory = _frame(
+            reads_by_memory, "memory_bytes device_reads low high capture_s"
+        )
         self.load_curve = _frame(load_curve, "time_s tps")
 
     def plot_reads_by_memory(self, ax: Axes | None = None) -> Axes:

@@ -84,7 +84,9 @@ def test_snapshots_on_one_device_predict_the_others():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("evidence", "aim"), [(imported.snapshots, 0.12), (imported.capture, 0.08)])
+@pytest.mark.parametrize(
+    ("evidence", "aim"), [(imported.snapshots, 0.12), (imported.capture, 0.08)]
+)
 def test_applications_are_predicted_from_what_was_watched(evidence, aim):
     found = imported.predictions(evidence, watched=("busy",), seeds=1)
     assert median(imported.errors(found, "tps")) < aim

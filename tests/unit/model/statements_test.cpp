@@ -93,6 +93,34 @@ TEST(WarmUp, KeepsTheLastKeyOfEachTable) {
   EXPECT_LT(result.per_transaction.device_reads, 0.01);
 }
 
+TEST(WarmUp, ASteadyStartUnderSkewReadsAsALongRunDoesAndAYoungOneMore) {
+  const auto reads = [](const char* lead_in, const char* prior_transactions) {
+    return run(own("[{name='t', rows=4000000, indexes=[{}], heat=[{pages=0.001, start=0, "
+                   "reads=0.95},"
+                   "{pages=0.2, start=0.1, reads=0.045}]}]",
+                   "[{kind='lookup', rows=20}]"),
+               {{"host.memory", "256MiB"},
+                {"postgres.shared_buffers", "32MiB"},
+                {"start.cache", "steady"},
+                {"start.lead_in", lead_in},
+                {"start.prior_transactions", prior_transactions},
+                {"workload.rate", "2000"},
+                {"workload.duration", "3s"}})
+        .per_transaction.device_reads;
+  };
+  const double settled = reads("60s", "0");
+  EXPECT_NEAR(reads("0s", "0"), settled, 0.2 * settled);
+  EXPECT_GT(reads("0s", "1000"), 2 * settled);
+}
+
+TEST(Heat, PlacesTheRowsThatAnUnorderedIndexFinds) {
+  const Result result =
+      run(own("[{name='t', rows=10000000, indexes=[{order='random'}], "
+              "heat=[{pages=0.001, reads=1}]}]",
+              "[{kind='range_scan', rows=20}]"));
+  EXPECT_LT(result.relations[0].client_buffer_reads, 0.5 * result.transactions);
+}
+
 TEST(RowLocks, WaitersForOneRowAreServedInTurn) {
   const Result result = run(own("[{name='counter', rows=1, indexes=[{}]}]", "[{kind='update'}]"),
                             {{"workload.clients", "64"}});
