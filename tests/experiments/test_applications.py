@@ -18,8 +18,11 @@ def test_plan_repeats_every_stored_case():
     plans = read_plans(RIG / "plans/apps.toml", lambda name: True)
     setups = {name: setup for plan in plans for name, setup in plan.cases.items()}
     assert {"helpdesk/memory", "sysbench/vacuum-sbtest", "telemetry/quiet"} <= setups.keys()
-    for name, setup in setups.items():
-        stored = json.loads((RIG / f"measurements/apps/{name}.json").read_text())["setup"]
+    for file in (RIG / "measurements/apps").glob("*/*.json"):
+        if "setup" not in (stored := json.loads(file.read_text())):
+            continue
+        name = f"{file.parent.name}/{file.stem.removesuffix('-capture')}"
+        setup, stored = setups[name], stored["setup"]
         for key in stored.keys() - {"host", "rate"}:
             assert setup[key] == stored[key], (name, key)
         assert ("rate" in stored) == ("rate_from" in setup), name

@@ -30,7 +30,7 @@ def test_reads_fall_with_ram_and_their_range_opens_past_the_capture(imported):
     today, twice = rows.loc[2**30], rows.loc[2**31]
     assert today["capture_s"] == 0
     assert twice["capture_s"] > 60
-    assert twice["high"] / twice["low"] > 2 * today["high"] / today["low"]
+    assert twice["high"] / twice["low"] > 2.2, "the margin alone gives 2"
 
 
 def test_the_plot_needs_a_capture(imported):

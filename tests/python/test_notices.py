@@ -59,7 +59,9 @@ def test_a_sweep_keeps_them_in_its_journal(pgwhatif, small, tmp_path):
 
 
 def test_the_manual_lists_the_codes_that_the_library_gives():
-    sources = "".join(path.read_text() for path in (ROOT / "lib/src").rglob("*.[ch]pp"))
+    # A capture's own notices are on its page.
+    files = (path for path in (ROOT / "lib/src").rglob("*.[ch]pp") if path.parent.name != "capture")
+    sources = "".join(path.read_text() for path in files)
     named = re.search(r"namespace notice_code \{(.*?)\}", sources, re.DOTALL)[1]
     codes = {*re.findall(r'\{\.code = "(\w+)"', sources), *re.findall(r'"(\w+)"', named)}
     manual = (ROOT / "docs/results.md").read_text().split("| Code |", 1)[1].split("\n## ")[0]

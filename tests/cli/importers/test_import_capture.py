@@ -21,6 +21,7 @@ def capture(*records, tail=""):
 
 def test_a_capture_gives_what_its_snapshots_do_and_the_host(imported, pair):
     host = {"record": "host", "memory_bytes": 2**33, "memory_limit_bytes": 2**31, "cores": 3}
+    host["time"] = pair[0]["time"]
     notice = {"record": "notice", "code": "x", "text": "no pg_buffercache"}
     found = imported(capture(HEADER, pair[0], host, notice, pair[1], {"record": "end"}))
     plain = imported({"1": json.dumps(pair[0]), "2": json.dumps(pair[1])})

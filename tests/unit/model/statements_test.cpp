@@ -90,7 +90,7 @@ TEST(WarmUp, KeepsTheLastKeyOfEachTable) {
               "{kind='range_scan', table='a', rows=20000, same_key=true}]"),
           {{"workload.duration", "200ms"}});
   EXPECT_GT(result.transactions, 20);
-  EXPECT_LT(result.per_transaction.device_reads, 0.01);
+  EXPECT_LT(result.per_transaction.device_reads * result.transactions, 5) << "The indexes' roots.";
 }
 
 TEST(WarmUp, ASteadyStartUnderSkewReadsAsALongRunDoesAndAYoungOneMore) {
