@@ -11,7 +11,8 @@ constexpr double kRowAddressBytes = 6;
 
 /// _bt_load packs equal keys into posting lists of up to a tenth of a page.
 PageGeometry deduplicated_leaf(PageGeometry leaf, double duplicates) {
-  const double longest = std::floor((kPageSize / 10 - leaf.item_bytes) / kRowAddressBytes);
+  constexpr std::int64_t kLongestList = kPageSize / 10;
+  const double longest = std::floor((kLongestList - leaf.item_bytes) / kRowAddressBytes);
   if (longest < 2) return leaf;
   constexpr double kMeanPadding = 3;
   const double lists = std::ceil(duplicates / longest);

@@ -34,7 +34,8 @@ class LeafChain {
     Leaf leaf{static_cast<double>(home), static_cast<double>(home + 1), block_of_home(home)};
     auto after = splits_.upper_bound(std::max(place, leaf.start));
     if (after != splits_.end()) leaf.end = std::min(leaf.end, after->first);
-    if (after != splits_.begin() && (--after)->first >= leaf.start) {
+    if (after != splits_.begin() && std::prev(after)->first >= leaf.start) {
+      --after;
       leaf.start = after->first;
       leaf.block = after->second;
     }

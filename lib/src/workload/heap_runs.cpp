@@ -59,9 +59,9 @@ void HeapRuns::put_in_order() {
 }
 
 void HeapRuns::keep_last(std::int64_t pages) {
-  for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {
-    const std::int64_t kept = std::min(pages, run->pages);
-    run->block += std::exchange(run->pages, kept) - kept;
+  for (auto& run : std::views::reverse(runs_)) {
+    const std::int64_t kept = std::min(pages, run.pages);
+    run.block += std::exchange(run.pages, kept) - kept;
     pages -= kept;
   }
 }

@@ -21,6 +21,7 @@ snapshot::Samples samples_of(const CaptureRecords& capture) {
   samples.commits_per_s = (transactions_so_far(ends.after) - transactions_so_far(ends.before)) /
                           std::max(ends.rise("time"), 1.0);
   std::vector<double> connections;
+  connections.reserve(capture.counters.size());
   for (const JsonNode& record : capture.counters)
     connections.push_back(record["connections"].number());
   std::ranges::sort(connections);

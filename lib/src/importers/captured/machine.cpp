@@ -72,7 +72,8 @@ class MachineImporter {
 
   void describe_memory() {
     const double memory = lower_of("memory_bytes", "memory_limit_bytes");
-    if (!(memory > 0 && memory < 1e15) || draft_.has("host.memory")) return;
+    const bool plausible = memory > 0 && memory < 1e15;
+    if (!plausible || draft_.has("host.memory")) return;
     fill("host.memory", whole_mebibytes(memory));
     if (whole_.after["memory_limit_bytes"] || !whole_.after["available_bytes"]) return;
     const Scenario scenario = findings_.scenario();
