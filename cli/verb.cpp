@@ -69,6 +69,8 @@ std::optional<int> Invocation::integer(const std::string& option, int minimum, i
 
 Overrides Invocation::overrides(const std::string& option) const {
   Overrides pairs;
+  if (option == "set" && (has("sustained") || has("full-size")))
+    pairs.emplace_back("workload.sustained", has("full-size") ? "full_size" : "on");
   for (const std::string_view text : values(option)) {
     const std::size_t equals = text.find('=');
     if (equals == std::string_view::npos) {

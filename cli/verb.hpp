@@ -29,6 +29,8 @@ struct Option {
 };
 
 inline constexpr Option kSetOption{"set", "KEY=VALUE", "Change a scenario key. May be repeated."};
+inline constexpr Option kSustainedOption{"sustained", "", "Run from a steady start until the figures settle."};
+inline constexpr Option kFullSizeOption{"full-size", "", "The same, and never in miniature."};
 inline constexpr Option kJsonOption{"json", "", "Print JSON instead of text."};
 inline constexpr Option kThreadsOption{"threads", "N", "Runs at once. Default: one a core."};
 inline constexpr Option kMemoryOption{
@@ -47,7 +49,7 @@ struct Invocation {
   std::optional<std::string> value(const std::string& option) const;
   std::optional<double> number(const std::string& option) const;
   std::optional<int> integer(const std::string& option, int minimum, int maximum) const;
-  /// Each KEY=VALUE of the option.
+  /// Each KEY=VALUE of the option. Those of --set include what --sustained and --full-size mean.
   Overrides overrides(const std::string& option = "set") const;
 
   /// The value as `parser` reads it.

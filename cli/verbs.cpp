@@ -5,6 +5,7 @@ namespace pgwhatif::cli {
 std::vector<Verb> verbs() {
   std::vector<Verb> all;
   all.push_back(run_verb());
+  all.push_back(estimate_verb());
   all.push_back(compare_verb());
   all.push_back(sweep_verb());
   all.push_back(capture_verb());

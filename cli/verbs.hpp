@@ -8,6 +8,7 @@
 namespace pgwhatif::cli {
 
 Verb run_verb();
+Verb estimate_verb();
 Verb compare_verb();
 Verb calibrate_verb();
 Verb capture_verb();

@@ -20,7 +20,7 @@ endfunction()
 
 # The code that works on plain values, and needs less optimisation.
 add_library(pgwhatif_values OBJECT)
-foreach(folder capture importers results scenario studies)
+foreach(folder capture estimate importers results scenario studies)
   add_unit(pgwhatif_values ${folder} ${folder}/*.cpp)
 endforeach()
 add_unit(pgwhatif_values text core/text.cpp core/units.cpp)

@@ -21,7 +21,8 @@ BELOW: dict[str, list[str]] = {
     "capture": ["importers"],
     "results": ["scenario"],
     "simulation": ["workload", "replication", "results", "analytic"],
-    "studies": ["simulation", "importers"],
+    "estimate": ["simulation"],
+    "studies": ["estimate", "importers"],
 }
 # The headers that the command and the bindings have beside the installed ones.
 FRONT_END = "pgwhatif/frontend/"

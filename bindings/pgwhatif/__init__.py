@@ -14,7 +14,7 @@ from ._import import Imported, fio_job, import_files, snapshot_sql
 from ._planning import Advice, Forecast, MaxRate, Plan, advise, forecast, max_rate, plan
 from ._result import Result
 from ._scenario import Scenario, catalog, load
-from ._simulation import compare, simulate, simulate_all
+from ._simulation import compare, estimate, simulate, simulate_all
 from ._sweep import sweep
 from ._sweep_plots import plot_heat_map, plot_sweep
 
@@ -34,6 +34,7 @@ __all__ = [
     "capture",
     "catalog",
     "compare",
+    "estimate",
     "fio_job",
     "forecast",
     "import_files",

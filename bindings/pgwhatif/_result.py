@@ -81,7 +81,7 @@ def _notices(rows: list[dict[str, str]]) -> list[dict[str, str]]:
 
 
 class Result:
-    """The outcome of `simulate`. Attributes have the names of the command's JSON keys."""
+    """The outcome of `simulate` or `estimate`. Attributes are named as the command's JSON keys."""
 
     __module__ = "pgwhatif"  # The name that pickles keep.
 
@@ -121,6 +121,8 @@ class Result:
     change_capture = _member("change_capture", "The feed to ClickHouse, or None.", _optional_record)
     analytics = _member("analytics", "Scans beside the transactions, or None.", _optional_record)
 
+    estimate = _member("estimate", "Its error and headroom, or None if run.", _optional_record)
+    sustained = _member("sustained", "How far such a run settled, or None.", _optional_record)
     bottleneck = _member("bottleneck", "The binding limit and the next one.", _record)
     symptoms = _member("symptoms", "The evidence for each symptom shown, by name.", _symptoms)
     warnings = _member("warnings", "What matters and is not modelled.", _strings)

@@ -25,6 +25,14 @@ def simulate(scenario: Scenario, *, progress: Progress = True) -> Result:
         return Result(_core.simulate(native, report))
 
 
+def estimate(scenario: Scenario) -> Result:
+    """Work out the sustained figures, or a VACUUM's time, in milliseconds and with no simulation.
+
+    The result's `estimate` has the error to expect. Figures that only a run gives are NaN or empty.
+    """
+    return Result(_core.estimate(native_of(scenario)))
+
+
 def simulate_all(
     scenarios: Iterable[Scenario], *, threads: int = 0, progress: Progress = True
 ) -> list[Result]:

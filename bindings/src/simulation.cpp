@@ -1,6 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "interruptible.hpp"
+#include "pgwhatif/estimate.hpp"
 #include "pgwhatif/frontend/runs.hpp"
 
 namespace pgwhatif::python {
@@ -10,6 +11,7 @@ void bind_simulation(py::module_& module) {
     return run_interruptibly(progress,
                              [&](const RunControl& run) { return simulate(scenario, run); });
   });
+  module.def("estimate", &estimate, py::call_guard<py::gil_scoped_release>());
   module.def("simulate_all",
              [](const std::vector<Scenario>& scenarios, int threads, const py::function& progress) {
                return run_interruptibly(progress, [&](const RunControl& run) {

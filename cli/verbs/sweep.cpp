@@ -130,7 +130,7 @@ Verb sweep_verb() {
       .options = {{"vary", "KEY=A,B,...", "An axis of the grid. May be repeated."},
                   {"point", "KEY=A,KEY=B,...", "One point of a list. May be repeated."},
                   {"replications", "N", "Run each point with N seeds."},
-                  kSetOption,
+                  kSetOption, kSustainedOption, kFullSizeOption,
                   {"output", "FILE", "Also save every figure, as .csv or .h5."},
                   {"journal", "FILE", "Keep finished runs here, and skip those that it holds."},
                   {"csv", "", "Print CSV instead of text."},

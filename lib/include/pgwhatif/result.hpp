@@ -183,6 +183,24 @@ struct Symptom {
   std::string evidence{};
 };
 
+/// How far to trust a result that was not simulated, and how much room it leaves.
+struct EstimateResult {
+  double error = 0;  ///< Of TPS or the VACUUM's time: nine estimates in ten are this near a run.
+  std::optional<double> p99_factor{};  ///< Likewise.
+  std::optional<double> max_tps{};     ///< If the workload's clients never waited for an arrival.
+  std::string limit_at_max{};
+  std::optional<double> headroom{};  ///< By how much `workload.rate` could grow: 0.4 is 40%.
+};
+
+/// Of a run under `workload.sustained`. The errors are standard errors over its periods.
+struct SustainedResult {
+  std::int64_t periods = 0;  ///< Each is one or more whole checkpoint cycles.
+  bool settled = false;
+  double tps_error = 0;
+  double p99_error_ms = 0;
+  std::int64_t shrunk_by = 1;  ///< Above 1, a miniature ran, and its sizes and times are scaled up.
+};
+
 struct Result {
   Scenario scenario{};
   double elapsed_s = 0;  ///< Simulated time that was measured.
@@ -225,6 +243,8 @@ struct Result {
   std::vector<PoolResult> pools{};
   std::vector<RelationResult> relations{};
   std::vector<Notice> notices{};
+  std::optional<EstimateResult> estimate{};
+  std::optional<SustainedResult> sustained{};
 };
 
 /// The document that `pgwhatif run --json` prints.

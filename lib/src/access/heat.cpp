@@ -38,6 +38,18 @@ double Heat::draw(Random& random) const {
   return random.uniform();
 }
 
+Bands Heat::bands() const {
+  const auto whole = static_cast<double>(pages_);
+  Bands bands;
+  double rest = 1;
+  for (const Class& each : classes_) {
+    bands.push_back({each.first / whole, (each.first + each.pages) / whole, each.share});
+    rest -= each.share;
+  }
+  if (rest > 0) bands.push_back({.share = rest});
+  return bands;
+}
+
 double Heat::popularity(double place) const {
   const auto page = static_cast<std::int64_t>(place * static_cast<double>(pages_));
   double sum = 1;

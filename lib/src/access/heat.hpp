@@ -1,9 +1,11 @@
 // The popularity of a relation's pages, given directly.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
+#include "access/bands.hpp"
 #include "core/random.hpp"
 #include "pgwhatif/options/dataset.hpp"
 
@@ -21,6 +23,9 @@ class Heat {
   double draw(Random& random) const;
   /// How often that place is drawn, against a uniform choice.
   [[nodiscard]] double popularity(double place) const;
+  /// Scattered classes lie side by side here, as if they were not.
+  [[nodiscard]] Bands bands() const;
+  [[nodiscard]] bool scattered() const { return std::ranges::any_of(classes_, &Class::scattered); }
 
  private:
   struct Class {

@@ -133,6 +133,58 @@ double Keys::density(double rank_share) const {
   return 1;
 }
 
+/// As shares of the ranks, close enough that popularity hardly changes between two.
+std::vector<double> Keys::band_edges(double count) const {
+  std::vector<double> edges{0};
+  const double parameter = options_.parameter;
+  switch (options_.distribution) {
+    case KeyDistribution::zipfian:
+      for (std::int64_t rank = 1; rank < count; rank += 1 + rank / 2) edges.push_back(rank / count);
+      break;
+    case KeyDistribution::exponential:
+      for (int step = 1; step < std::min(40.0, 3 * parameter); ++step)
+        edges.push_back(step / (3 * parameter));
+      break;
+    case KeyDistribution::gaussian:
+      for (int step = -23; step < 24; ++step)
+        edges.push_back(0.5 + step / 48.0 * std::min(1.0, 6 / parameter));
+      break;
+    case KeyDistribution::hot_set:
+      edges.push_back(options_.hot_rows);
+      break;
+    case KeyDistribution::recent:
+      edges.push_back(1 - options_.hot_rows);
+      break;
+    case KeyDistribution::oldest:
+    case KeyDistribution::uniform:
+      break;
+  }
+  edges.push_back(1);
+  return edges;
+}
+
+Bands Keys::bands() const {
+  if (heat_) return heat_.bands();
+  const double width = options_.last - options_.first;
+  const double count = std::max(1.0, width * loaded_rows_ / keys_per_choice_);
+  const std::vector<double> edges = band_edges(count);
+  Bands bands;
+  double total = 0;
+  for (std::size_t edge = 1; edge < edges.size(); ++edge) {
+    const double from = edges[edge - 1];
+    const double to = edges[edge];
+    if (to <= from) continue;
+    const double weight = options_.distribution == KeyDistribution::zipfian
+                              ? std::pow(((from + to) * count + 1) / 2, -options_.parameter)
+                              : density((from + to) / 2);
+    const double start = options_.first + width * (options_.reversed ? 1 - to : from);
+    total += bands.emplace_back(Band{start, start + width * (to - from), weight * (to - from)}).share;
+  }
+  if (!(total > 0)) return {Band{}};
+  for (Band& band : bands) band.share /= total;
+  return bands;
+}
+
 double Keys::popularity(double place) const {
   if (heat_) return heat_.popularity(place);
   if (place < options_.first || place >= options_.last) return 0;

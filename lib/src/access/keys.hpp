@@ -29,11 +29,17 @@ class Keys {
   std::int64_t draw(Random& random, std::int64_t rows) const;
   /// How often a row at this place in the loaded table is drawn, against a uniform choice.
   [[nodiscard]] double popularity(double place) const;
+  /// Over the loaded rows, with popular keys side by side even if they are `scattered`.
+  [[nodiscard]] Bands bands() const;
+  [[nodiscard]] bool scattered() const { return heat_ ? heat_.scattered() : options_.permuted; }
+  [[nodiscard]] double keys_per_choice() const { return keys_per_choice_; }
 
  private:
   std::int64_t choose(Random& random, std::int64_t choices) const;
   std::int64_t draw_rank(Random& random, std::int64_t count) const;
   [[nodiscard]] double density(double rank_share) const;
+
+  [[nodiscard]] std::vector<double> band_edges(double count) const;
 
   KeyOptions options_;
   std::int64_t loaded_rows_ = 0;

@@ -10,7 +10,7 @@ void add_demands(const std::vector<Node>& nodes, double runs, const TableShapes&
   for (const Node& node : nodes) {
     Demand demand = std::visit(
         [&](const auto& access) { return demand_of(access, tables[node.table]); }, node.access);
-    for (double* part : {&demand.rows, &demand.new_rows, &demand.heap_pages})
+    for (double* part : {&demand.rows, &demand.new_rows, &demand.heap_pages, &demand.searches})
       *part *= runs * node.times;
     demands.push_back({demand, &node, runs * node.times});
     add_demands(node.each_row, demand.rows, tables, demands);
@@ -20,6 +20,12 @@ void add_demands(const std::vector<Node>& nodes, double runs, const TableShapes&
 }
 
 }  // namespace
+
+std::vector<NodeDemand> demands_of(const Statement& statement, const TableShapes& tables) {
+  std::vector<NodeDemand> all;
+  add_demands(statement.nodes, 1, tables, all);
+  return all;
+}
 
 int Mix::draw(Random& random) const {
   if (types.size() == 1) return 0;

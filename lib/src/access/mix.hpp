@@ -20,6 +20,9 @@ struct NodeDemand : Demand {
   double runs = 0;
 };
 
+/// In one run of the statement, into which they point.
+std::vector<NodeDemand> demands_of(const Statement& statement, const TableShapes& tables);
+
 struct Mix {
   std::vector<TransactionType> types;
 

@@ -39,6 +39,12 @@ struct RowWrite {
   }
 };
 
+struct IndexSearch;
+struct WorkArea;
+
+/// How heap pages are asked for.
+enum class HeapOrder : std::uint8_t { by_row, bitmap, sequential };
+
 /// What one run of a node asks of its table, on average.
 struct Demand {
   double rows = 0;                ///< Found or added, each of which drives `Node::each_row`.
@@ -46,6 +52,11 @@ struct Demand {
   double heap_pages = 0;          ///< Visited to find rows.
   int index = TableShape::kNone;  ///< Through which they are found one by one.
   const RowWrite* write = nullptr;
+  const IndexSearch* search = nullptr;
+  double searches = 0;  ///< Descents of its index.
+  HeapOrder order = HeapOrder::by_row;
+  bool copies = false;
+  const WorkArea* area = nullptr;
 };
 
 /// One descent of an index in each partition, and the entries that follow.
@@ -57,7 +68,7 @@ struct IndexSearch {
   [[nodiscard]] Demand demand(const TableShape& table, double searches = 1) const {
     searches *= static_cast<double>(partitions);
     return {.rows = searches * rows.mean(),
-            .heap_pages = searches * table.indexes[index].heap_pages_of(rows.mean())};
+            .heap_pages = searches * table.indexes[index].heap_pages_of(rows.mean()), .search = this, .searches = searches, .order = HeapOrder::bitmap};
   }
 };
 
@@ -72,6 +83,7 @@ inline Demand demand_of(const IndexScan& scan, const TableShape& table) {
   if (scan.index_only) demand.heap_pages = 0;
   demand.index = scan.search.index;
   demand.write = &scan.write;
+  demand.order = HeapOrder::by_row;
   return demand;
 }
 
@@ -104,7 +116,7 @@ inline Demand demand_of(const TableScan& scan, const TableShape& table) {
   auto rows = static_cast<double>(scan.partitions == 0 ? table.options.rows
                                                        : table.partitions.loaded_rows(0));
   if (scan.limit) rows = std::min(rows, scan.limit->mean());
-  return {.rows = runs * rows, .heap_pages = runs * rows * table.pages_per_row};
+  return {.rows = runs * rows, .heap_pages = runs * rows * table.pages_per_row, .order = HeapOrder::sequential};
 }
 
 struct Insert {
@@ -115,7 +127,7 @@ struct Insert {
 };
 
 inline Demand demand_of(const Insert& insert, const TableShape& /*table*/) {
-  return {.rows = insert.rows.mean(), .new_rows = insert.rows.mean()};
+  return {.rows = insert.rows.mean(), .new_rows = insert.rows.mean(), .copies = insert.copies};
 }
 
 /// Rows that are found one by one in key order, or inserted if they are new.
@@ -132,6 +144,7 @@ inline Demand demand_of(const KeyBatch& batch, const TableShape& table) {
   demand.new_rows = batch.keys.mean() - old_keys;
   demand.rows = demand.rows * old_keys + demand.new_rows;
   demand.heap_pages *= old_keys;
+  demand.searches *= old_keys;
   return demand;
 }
 
@@ -144,7 +157,7 @@ struct WorkArea {
 };
 
 inline Demand demand_of(const WorkArea& area, const TableShape& /*table*/) {
-  return {.rows = area.rows.mean()};
+  return {.rows = area.rows.mean(), .area = &area};
 }
 
 /// Nothing but the node's CPU time.

@@ -12,11 +12,13 @@ Cpu::Cpu(Engine& engine, int cores, const CpuCosts& costs, Random random)
       time_per_cost_(std::exp(-costs.jitter * costs.jitter / 2) / costs.speed, costs.jitter),
       own_cores_(cores) {}
 
-// A core sleeps deeper, and its caches grow colder, the longer it has been idle.
-Duration Cpu::wakeup_cost() const {
+Duration cost_of_idling(const CpuCosts& costs, double idle_ns) {
   constexpr double kHalfCostAfter = Duration(500us).count();
-  const double idle = std::max<Time::rep>(0, (engine_.now() - run_queue_->first_free()).count());
-  return scaled(costs_.idle_wakeup, idle / (idle + kHalfCostAfter));
+  return scaled(costs.idle_wakeup, idle_ns / (idle_ns + kHalfCostAfter));
+}
+
+Duration Cpu::wakeup_cost() const {
+  return cost_of_idling(costs_, std::max<Time::rep>(0, (engine_.now() - run_queue_->first_free()).count()));
 }
 
 void Cpu::halt() {

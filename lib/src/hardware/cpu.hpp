@@ -14,6 +14,9 @@
 
 namespace pgwhatif::sim {
 
+/// Of waking a core. It sleeps deeper, and its caches grow colder, the longer it has been idle.
+Duration cost_of_idling(const CpuCosts& costs, double idle_ns);
+
 class Thread;
 
 class Cpu {

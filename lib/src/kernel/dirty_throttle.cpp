@@ -29,15 +29,16 @@ DirtyThrottle::DirtyThrottle(const KernelOptions& options, const PageLists& cach
       rate_limit_(kInitialRate),
       balanced_rate_(kInitialRate) {}
 
-std::int64_t DirtyThrottle::threshold() const {
+std::int64_t dirty_threshold(const KernelOptions& options, std::int64_t cache_pages) {
   return std::max(kPagesBetweenChecks,
-                  pages_of(options_.dirty_bytes, options_.dirty_ratio, cached_.capacity()));
+                  pages_of(options.dirty_bytes, options.dirty_ratio, cache_pages));
 }
 
-std::int64_t DirtyThrottle::background_threshold() const {
-  const std::int64_t pages = pages_of(options_.dirty_background_bytes,
-                                      options_.dirty_background_ratio, cached_.capacity());
-  return pages < threshold() ? pages : threshold() / 2;
+std::int64_t dirty_background_threshold(const KernelOptions& options, std::int64_t cache_pages) {
+  const std::int64_t pages =
+      pages_of(options.dirty_background_bytes, options.dirty_background_ratio, cache_pages);
+  const std::int64_t limit = dirty_threshold(options, cache_pages);
+  return pages < limit ? pages : limit / 2;
 }
 
 void DirtyThrottle::note_written(Time now, std::int64_t pages) {

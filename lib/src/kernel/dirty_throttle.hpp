@@ -11,6 +11,10 @@
 
 namespace pgwhatif::sim {
 
+/// In pages: where writers must stop, and where writeback starts.
+std::int64_t dirty_threshold(const KernelOptions& options, std::int64_t cache_pages);
+std::int64_t dirty_background_threshold(const KernelOptions& options, std::int64_t cache_pages);
+
 /// What the kernel remembers of one writer.
 struct WriterState {
   std::int64_t pages_since_check = 0;
@@ -21,8 +25,8 @@ class DirtyThrottle {
  public:
   DirtyThrottle(const KernelOptions& options, const PageLists& cached, BlockDevice& device);
 
-  [[nodiscard]] std::int64_t background_threshold() const;
-  [[nodiscard]] std::int64_t threshold() const;
+  [[nodiscard]] std::int64_t background_threshold() const { return dirty_background_threshold(options_, cached_.capacity()); }
+  [[nodiscard]] std::int64_t threshold() const { return dirty_threshold(options_, cached_.capacity()); }
   /// Pages a second that the device has lately been writing.
   [[nodiscard]] double write_rate() const { return write_rate_; }
 

@@ -3,15 +3,12 @@
 #include <algorithm>
 
 namespace pgwhatif::sim {
-namespace {
 
 std::int64_t cache_pages(const HostOptions& host, Bytes process_memory) {
   constexpr std::int64_t kSmallestCache = 256;
   const std::int64_t free = host.memory.count - host.reserved_memory.count - process_memory.count;
   return std::max(kSmallestCache, free / kPageSize);
 }
-
-}  // namespace
 
 Machine::Machine(Engine& engine, const HostOptions& host, const StorageOptions& storage,
                  std::int64_t expected_pages, const Random& random)

@@ -11,6 +11,9 @@
 
 namespace pgwhatif::sim {
 
+/// What the processes leave for the page cache.
+std::int64_t cache_pages(const HostOptions& host, Bytes process_memory);
+
 /// Cores, memory and devices under Linux.
 class Machine {
  public:

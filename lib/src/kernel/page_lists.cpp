@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
+
+#include "core/reclaim_rules.hpp"
 
 namespace pgwhatif::sim {
 namespace {
@@ -11,10 +12,6 @@ using namespace page_flag;
 
 constexpr PageId kLogPage = 0;
 constexpr std::int64_t kBatchPages = 16;  // SWAP_CLUSTER_MAX
-constexpr std::int64_t kPagesPerGibibyte = (1 << 30) / kPageSize;
-// Reclaim reads the refault counter from statistics that are refreshed only every two seconds, so
-// few passes see it move. This share was chosen to match the measured reads a transaction.
-constexpr double kPassesThatSeeRefaults = 0.125;
 constexpr std::uint32_t kShadowClockMask = 0xffff;
 
 }  // namespace
@@ -117,8 +114,7 @@ void PageLists::make_room() {
 // The active list ages when it has crowded out the inactive one, and also for as long as refaults
 // suggest a changing working set. Both lists are then scanned in proportion to their lengths.
 void PageLists::deactivate(std::int64_t scanned) {
-  const std::int64_t gibibytes = size() / kPagesPerGibibyte;
-  const double ratio = gibibytes > 0 ? std::floor(std::sqrt(10.0 * gibibytes)) : 1;
+  const double ratio = active_list_ratio(size());
   const bool refaulting =
       age_ - last_refault_age_ < capacity_ / 50 && random_.chance(kPassesThatSeeRefaults);
   if (!refaulting && inactive_size_ * ratio >= active_size_) return;

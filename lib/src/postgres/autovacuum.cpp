@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "access/server_rules.hpp"
+
 namespace pgwhatif::sim {
 namespace {
 
@@ -49,16 +51,7 @@ Task<> Autovacuum::launch(Backend& self, Duration delay) {
 
 double Autovacuum::threshold(const Table& table) const {
   const auto partitions = static_cast<double>(table.shape().partitions.count());
-  return partitions * threshold(table, table.heap().statistics.live_rows / partitions);
-}
-
-double Autovacuum::threshold(const Table& table, double rows) const {
-  const TableAutovacuum& own = table.options().autovacuum;
-  const double dead =
-      static_cast<double>(own.vacuum_threshold.value_or(options_.autovacuum_vacuum_threshold)) +
-      own.vacuum_scale_factor.value_or(options_.autovacuum_vacuum_scale_factor) * rows;
-  const auto& cap = options_.autovacuum_vacuum_max_threshold;
-  return cap ? std::min(dead, static_cast<double>(*cap)) : dead;
+  return partitions * vacuum_threshold(options_, table.options().autovacuum, table.heap().statistics.live_rows / partitions);
 }
 
 bool Autovacuum::needs_freezing(const PartitionActivity& activity) const {
@@ -71,7 +64,7 @@ bool Autovacuum::needs_vacuum(const Table& table, std::int64_t partition) const 
   if (needs_freezing(activity)) return true;
   if (!table.options().autovacuum.enabled) return false;
   const double live = live_rows(table, partition);
-  if (static_cast<double>(activity.dead_rows) > threshold(table, live)) return true;
+  if (static_cast<double>(activity.dead_rows) > vacuum_threshold(options_, table.options().autovacuum, live)) return true;
   if (!options_.autovacuum_vacuum_insert_threshold) return false;
   // The row count is the one that the last vacuum saw. Version 18 leaves out the frozen part.
   const auto inserts = static_cast<double>(activity.inserts_since_vacuum);

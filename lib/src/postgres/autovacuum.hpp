@@ -36,7 +36,6 @@ class Autovacuum {
 
   Task<> launch(Backend& self, Duration delay);
   Task<> work(Worker& self);
-  [[nodiscard]] double threshold(const Table& table, double rows) const;
   [[nodiscard]] bool needs_freezing(const PartitionActivity& activity) const;
   [[nodiscard]] bool needs_vacuum(const Table& table, std::int64_t partition) const;
   [[nodiscard]] bool needs_analyze(const Table& table, std::int64_t partition) const;

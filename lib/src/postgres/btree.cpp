@@ -4,18 +4,15 @@
 #include <bit>
 #include <cmath>
 
+#include "access/server_rules.hpp"
+#include "access/wal_sizes.hpp"
+
 namespace pgwhatif::sim {
 namespace {
 
-constexpr int kInnerFillfactor = 70;
-constexpr int kEntryInsertBytes = 48;  // Less the entry.
-constexpr int kEntryDeleteBytes = 58;
-constexpr int kSplitBytes = 100;
-constexpr int kUnlinkBytes = 106;
 constexpr int kHeapPagesPerDeletion = 6;  // BOTTOMUP_MAX_NBLOCKS
 constexpr std::size_t kRememberedPlaces = 256;
 constexpr std::int64_t kMostHints = 1 << 20;
-constexpr double kLeafCompressionRatio = 1.75;  // Under lz4, measured on serial int4 keys.
 
 PageLayout inner_layout(const IndexShape& shape) {
   return {PageGeometry::leaf(shape.options.key_width.count, kInnerFillfactor)};
@@ -239,7 +236,7 @@ Task<> BTree::add(Backend& backend, double place, int entries, Entry entry, doub
     leaf->state.remove_row(context_.wal.inserted() + 1, random_);
   }
   backend.charge(backend.costs().index_insert);
-  context_.log.log(backend, kEntryInsertBytes + static_cast<int>(bytes), *leaf);
+  context_.log.log(backend, wal_size::kEntryInsert + static_cast<int>(bytes), *leaf);
   leaf->unpin();
 }
 
@@ -276,7 +273,7 @@ Task<> BTree::make_room(Backend& backend, Buffer& leaf, double place, Entry entr
 }
 
 Task<> BTree::remove_entries(Backend& backend, Buffer& leaf, int entries, int heap_pages) {
-  context_.log.log(backend, kEntryDeleteBytes + 2 * entries, leaf);
+  context_.log.log(backend, wal_size::kEntryDelete + 2 * entries, leaf);
   const std::int64_t keys = heap_.key_count();
   const std::int64_t samples = std::clamp<std::int64_t>(deaths_, 1, latest_dead_.size());
   const std::int64_t latest =
@@ -303,7 +300,7 @@ Task<> BTree::split(Backend& backend, Buffer& leaf, double place) {
   const PageRequest request{leaf_at(chain_.leaf_at(place).end)};
   chain_.split(place, block_of(right->page));
   Buffer* sibling = co_await context_.pool.read(backend, request);
-  context_.log.log(backend, {.bytes = kSplitBytes}, leaf, sibling);
+  context_.log.log(backend, {.bytes = wal_size::kSplit}, leaf, sibling);
   sibling->unpin();
   co_await log_new_leaf(backend, *right, place);
   right->unpin();
@@ -337,7 +334,7 @@ Task<> BTree::log_new_leaf(Backend& backend, Buffer& leaf, double place) {
   Buffer* parent = co_await context_.pool.read(backend, request);
   const int entries = std::max<int>(leaf.state.items(), shape_.entries_per_leaf / 9);
   const double each = std::max<double>(leaves_.layout.item_bytes, 1);
-  context_.log.log(backend, {.bytes = kSplitBytes + static_cast<int>(entries * each)}, leaf,
+  context_.log.log(backend, {.bytes = wal_size::kSplit + static_cast<int>(entries * each)}, leaf,
                    parent);
   parent->unpin();
 }
@@ -361,7 +358,7 @@ Task<> BTree::clean_up(Backend& backend) {
     for (auto place = static_cast<double>(home); empty && place < static_cast<double>(home + 1);
          place = chain_.leaf_at(place).end) {
       deleted_.push_back(chain_.block_at(place));
-      if (leaves_.logged) context_.wal.insert(backend, {.bytes = kUnlinkBytes});
+      if (leaves_.logged) context_.wal.insert(backend, {.bytes = wal_size::kUnlink});
     }
     chain_.drop_first_home();
   }

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "access/wal_sizes.hpp"
+
 namespace pgwhatif::sim {
-namespace {
-constexpr int kPendingRecordBytes = 144;  // It carries the whole metapage, and then the entries.
-}
 
 Gin::Gin(const StorageContext& context, Heap& heap, const IndexShape& shape, Random random)
     : Index(shape),
@@ -47,7 +46,7 @@ Task<> Gin::insert(Backend& backend, std::int64_t key, Entry entry) {
       const PageRequest request{list_.page(block)};
       page = co_await context_.pool.read(backend, request);
     }
-    context_.log.log(backend, kPendingRecordBytes + bytes, *page);
+    context_.log.log(backend, wal_size::kPendingEntries + bytes, *page);
     page->unpin();
   }
   if (list_pages() * kPageSize > context_.options.gin_pending_list_limit.count) {

@@ -2,18 +2,10 @@
 
 #include <algorithm>
 
+#include "access/wal_sizes.hpp"
+
 namespace pgwhatif::sim {
 namespace {
-
-// Sizes of WAL records, less the row that some of them carry.
-constexpr int kInsertBytes = 55;
-constexpr int kCopyBytes = 52;
-constexpr int kCopiedRowBytes = 8;
-constexpr int kUpdateInPlaceBytes = 69;  // The row's unchanged start and end are left out.
-constexpr int kUpdateBytes = 74;
-constexpr int kDeleteBytes = 54;
-constexpr int kLockBytes = 54;
-constexpr int kPruneBytes = 56;
 
 Fork& create_fork(const StorageContext& context, const TableShape& shape, const Random& random) {
   const std::int64_t full_pages = std::max<std::int64_t>(0, shape.heap_pages() - 1);
@@ -60,7 +52,7 @@ void Heap::tidy(Backend& backend, Buffer& buffer) {
   if (buffer.lsn <= context_.wal.flushed()) context_.log.set_hints(backend, buffer);
   if (pruned == 0) return;
   backend.charge(backend.costs().row_write);
-  context_.log.log(backend, kPruneBytes + 2 * pruned, buffer);
+  context_.log.log(backend, wal_size::kPrune + 2 * pruned, buffer);
 }
 
 /// An image of the page holds the row too, so only decoding then needs it in the record.
@@ -124,7 +116,7 @@ Task<Heap::Added> Heap::insert(Session& session, const Insert& how, std::int64_t
   int carried = 0;
   do {
     buffer->state.add_row();
-    carried += width + (how.copies ? kCopiedRowBytes : 0);
+    carried += width + (how.copies ? wal_size::kCopiedRow : 0);
     if (how.undone) buffer->state.remove_row(next_lsn(), random_);
     if (!how.restores) {
       places_.add(block);  // A sequence does not take its values back.
@@ -133,7 +125,7 @@ Task<Heap::Added> Heap::insert(Session& session, const Insert& how, std::int64_t
     }
     width = draw_width();
   } while (++added.rows < rows && how.copies && has_room(buffer->state, width));
-  WalRecord record = row_record(how.copies ? kCopyBytes : kInsertBytes, carried, *buffer);
+  WalRecord record = row_record(how.copies ? wal_size::kCopy : wal_size::kInsert, carried, *buffer);
   record.rows = static_cast<std::int16_t>(added.rows);
   context_.log.log(session, record, *buffer);
   buffer->unpin();
@@ -166,7 +158,7 @@ Task<bool> Heap::update(Session& session, Buffer& buffer, std::int64_t key, cons
     buffer.state.add_row();
   }
   const int carried = context_.log.logical() ? width : std::min(width, write.changed_bytes);
-  context_.log.log(session, row_record(kUpdateInPlaceBytes, carried, buffer), buffer);
+  context_.log.log(session, row_record(wal_size::kUpdateInPlace, carried, buffer), buffer);
   return Task<bool>(may_be_hot);
 }
 
@@ -176,7 +168,7 @@ Task<bool> Heap::move_row(Session& session, Buffer& buffer, std::int64_t key, in
   Buffer* target = co_await find_room(session, width, nullptr);
   target->state.add_row();
   (undone ? target : &buffer)->state.remove_row(next_lsn(), random_);
-  context_.log.log(session, row_record(kUpdateBytes, width, *target), *target, &buffer);
+  context_.log.log(session, row_record(wal_size::kUpdate, width, *target), *target, &buffer);
   if (!undone) places_.move(key, block_of(buffer.page), block_of(target->page));
   target->unpin();
   co_return false;
@@ -190,13 +182,13 @@ void Heap::remove(Session& session, Buffer& buffer, bool undone) {
     statistics.live_rows = std::max<std::int64_t>(0, statistics.live_rows - 1);
     count_change(buffer);
   }
-  context_.log.log(session, row_record(kDeleteBytes, 0, buffer), buffer);
+  context_.log.log(session, row_record(wal_size::kDelete, 0, buffer), buffer);
 }
 
 // The page stays all-visible, but is frozen no longer.
 void Heap::log_row_lock(Session& session, Buffer& buffer) {
   buffer.state.wear = std::max(buffer.state.wear, Wear::unfrozen);
-  context_.log.log(session, kLockBytes, buffer);
+  context_.log.log(session, wal_size::kLock, buffer);
 }
 
 void Heap::append_moved_rows(std::int64_t rows, const std::function<PageState(int)>& page_with) {

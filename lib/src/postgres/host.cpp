@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "access/server_rules.hpp"
+
 namespace pgwhatif::sim {
 
 namespace {
@@ -81,14 +83,8 @@ void Host::disconnect() {
   update_memory();
 }
 
-// Ordinary shared buffers take memory only once touched, and each connection then needs page
-// tables for them: eight bytes for every 4 KiB.
 void Host::update_memory() {
-  const bool huge = setup_.postgres.huge_pages == HugePages::on;
-  const std::int64_t shared = (huge ? pool_.size() : pool_.used()) * kPageSize;
-  const std::int64_t page_tables = huge ? 0 : shared / 512;
-  machine_.set_process_memory(
-      {shared + connections_ * (setup_.host.backend_memory.count + page_tables)});
+  machine_.set_process_memory(process_memory(setup_.host, setup_.postgres, pool_.used(), connections_));
 }
 
 }  // namespace pgwhatif::sim

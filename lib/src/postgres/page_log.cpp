@@ -2,42 +2,19 @@
 
 #include <algorithm>
 
+#include "access/wal_sizes.hpp"
+
 namespace pgwhatif::sim {
-namespace {
-
-constexpr int kImageHeaderBytes = 5;
-constexpr int kHintRecordBytes = 44;
-
-}  // namespace
 
 PageLog::PageLog(const PostgresOptions& options, const CpuCosts& costs, BufferPool& pool, Wal& wal)
-    : options_(options), pool_(pool), wal_(wal) {
-  // Measured on pgbench's heap pages and index leaves, which agree to within 1%.
-  switch (options.wal_compression) {
-    case WalCompression::off:
-      break;
-    case WalCompression::pglz:
-      compression_cost_ = costs.compress_pglz;
-      size_against_lz4_ = 0.91;
-      break;
-    case WalCompression::lz4:
-      compression_cost_ = costs.compress_lz4;
-      size_against_lz4_ = 1;
-      break;
-    case WalCompression::zstd:
-      compression_cost_ = costs.compress_zstd;
-      size_against_lz4_ = 0.525;
-      break;
-  }
-}
+    : options_(options), pool_(pool), wal_(wal), compression_(image_compression(options.wal_compression, costs)) {}
 
 int PageLog::image_bytes(Backend& backend, const Buffer& buffer) {
   const Fork& fork = pool_.fork_of(buffer.page);
   const int bytes = fork.summary ? kPageSize - fork.layout.gap(buffer.state)
                                  : kPageSize - fork.layout.reserve_bytes;
-  if (size_against_lz4_ == 0) return bytes;
-  backend.charge(compression_cost_);
-  return std::min(bytes, static_cast<int>(bytes * size_against_lz4_ / fork.compression_ratio));
+  backend.charge(compression_.cost);
+  return compression_.shrink(bytes, fork.compression_ratio);
 }
 
 void PageLog::log(Backend& backend, WalRecord record, Buffer& buffer, Buffer* second) {
@@ -49,7 +26,7 @@ void PageLog::log(Backend& backend, WalRecord record, Buffer& buffer, Buffer* se
     const bool imaged = logged && needs_image(changed);
     record.pages[index] = {changed.page, imaged || changed.lsn == wal_.redo() + 1};
     if (imaged) {
-      record.bytes += kImageHeaderBytes + image_bytes(backend, changed);
+      record.bytes += wal_size::kImageHeader + image_bytes(backend, changed);
       ++images;
     }
     changed.state.wear = std::max(changed.state.wear, Wear::changed);
@@ -67,7 +44,7 @@ void PageLog::set_hints(Backend& backend, Buffer& buffer) {
 }
 
 void PageLog::dirty_by_hint(Backend& backend, Buffer& buffer) {
-  if (!buffer.dirty && logs_hints() && needs_image(buffer)) log(backend, kHintRecordBytes, buffer);
+  if (!buffer.dirty && logs_hints() && needs_image(buffer)) log(backend, wal_size::kHint, buffer);
   BufferPool::mark_dirty(backend, buffer);
 }
 

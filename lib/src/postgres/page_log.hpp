@@ -1,7 +1,7 @@
 // Logging a change to pages: XLogRecordAssemble's full-page images, and MarkBufferDirtyHint.
 #pragma once
 
-#include "pgwhatif/options/postgres.hpp"
+#include "access/server_rules.hpp"
 #include "postgres/buffer_pool.hpp"
 #include "postgres/wal.hpp"
 
@@ -32,8 +32,7 @@ class PageLog {
   const PostgresOptions& options_;
   BufferPool& pool_;
   Wal& wal_;
-  Duration compression_cost_{};
-  double size_against_lz4_ = 0;  // Zero: no compression.
+  ImageCompression compression_;
 };
 
 }  // namespace pgwhatif::sim

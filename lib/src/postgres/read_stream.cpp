@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "access/server_rules.hpp"
+
 namespace pgwhatif::sim {
 
 ReadStream::ReadStream(const StorageContext& context, Purpose purpose, BufferRing* ring,
@@ -18,10 +20,7 @@ ReadStream::ReadStream(const StorageContext& context, Purpose purpose, BufferRin
   if (options.version >= (scan ? 17 : 18)) {
     combine_limit_ = std::max<int>(1, options.io_combine_limit.count / kPageSize);
     max_reads_ = std::max(1, concurrency);
-    // GetAdditionalPinLimit: each possible process has an equal share of the buffers.
-    constexpr int kOtherProcesses = 74;
-    std::int64_t pins =
-        context.pool.size() / (options.max_connections + kOtherProcesses) - pins_held;
+    std::int64_t pins = pins_per_process(options, context.pool.size()) - pins_held;
     if (ring != nullptr) pins = std::min(pins, std::ssize(ring->slots) / (scan ? 1 : 2));
     max_distance_ =
         std::clamp<std::int64_t>(pins, 1, std::int64_t{concurrency + 1} * combine_limit_);

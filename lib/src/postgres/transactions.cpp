@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cassert>
 
+#include "access/wal_sizes.hpp"
+
 namespace pgwhatif::sim {
-namespace {
-constexpr int kEndRecordBytes = 34;
-}
 
 Transactions::Transactions(const PostgresOptions& options, Wal& wal, WalWriter& wal_writer)
     : options_(options), wal_(wal), wal_writer_(wal_writer), row_locks_(options.deadlock_timeout) {
@@ -36,7 +35,7 @@ Task<> Transactions::commit(Session& session) {
 Task<> Transactions::record_commit(Session& session) {
   session.charge(session.costs().commit);
   co_await session.compute();
-  const Lsn lsn = wal_.insert(session, {.kind = RecordKind::commit, .bytes = kEndRecordBytes});
+  const Lsn lsn = wal_.insert(session, {.kind = RecordKind::commit, .bytes = wal_size::kTransactionEnd});
   if (options_.synchronous_commit == SynchronousCommit::off || !session.wrote_wal) {
     wal_writer_.note_asynchronous_commit(lsn);
     co_await wal_.make_room(session);
@@ -52,7 +51,7 @@ Task<> Transactions::record_commit(Session& session) {
 }
 
 void Transactions::abort(Session& session) {
-  if (session.wrote) wal_.insert(session, {.kind = RecordKind::abort, .bytes = kEndRecordBytes});
+  if (session.wrote) wal_.insert(session, {.kind = RecordKind::abort, .bytes = wal_size::kTransactionEnd});
   end(session);
 }
 

@@ -2,16 +2,10 @@
 
 #include <algorithm>
 
+#include "access/server_rules.hpp"
+#include "access/wal_sizes.hpp"
+
 namespace pgwhatif::sim {
-namespace {
-
-constexpr std::int64_t kShortestSkip = 32;  // SKIP_PAGES_THRESHOLD
-constexpr double kBypassPageShare = 0.02;
-constexpr std::int64_t kAnalyzePages = 30'000;
-constexpr int kRecordBytes = 52;  // Then two bytes for each item.
-constexpr int kVisibleBytes = 59;
-
-}  // namespace
 
 Vacuum::Vacuum(const StorageContext& context, Backend& backend, Table& table,
                VacuumSettings settings, Random random)
@@ -125,7 +119,7 @@ void Vacuum::scan_page(Backend& self, Buffer& buffer) {
   if (frozen_rows > 0) ++result_.pages_frozen;
   if (pruned + frozen_rows > 0) {
     self.charge(self.costs().vacuum_page);
-    context_.log.log(self, kRecordBytes + 2 * (pruned + frozen_rows), buffer);
+    context_.log.log(self, wal_size::kVacuum + 2 * (pruned + frozen_rows), buffer);
   }
   if (state.dead_pointers > 0 && !table_.indexes().empty()) {
     remember_dead(block_of(buffer.page), state);
@@ -160,13 +154,13 @@ void Vacuum::settle(Backend& self, Buffer& buffer, bool frozen) {
     heap_.count_dead(block_of(buffer.page), -freed);
     heap_.statistics.vacuumed_rows += freed;
     self.charge(self.costs().vacuum_page);
-    context_.log.log(self, kRecordBytes + 2 * freed, buffer);
+    context_.log.log(self, wal_size::kVacuum + 2 * freed, buffer);
   }
   if (state.dead() == 0) {
     if (context_.log.logs_hints()) {
-      context_.log.log(self, kVisibleBytes, buffer);
+      context_.log.log(self, wal_size::kVisible, buffer);
     } else {
-      context_.wal.insert(self, {.bytes = kVisibleBytes});
+      context_.wal.insert(self, {.bytes = wal_size::kVisible});
       BufferPool::mark_dirty(self, buffer);
     }
     state.wear = frozen ? Wear::changed : Wear::unfrozen;
@@ -234,7 +228,7 @@ Task<> Vacuum::vacuum_leaves(Backend& self, const BTree& index, BlockRange block
       state.dead_hot -= killed;
       state.dead_indexed -= removed - killed;
       self.charge(self.costs().vacuum_page);
-      context_.log.log(self, kRecordBytes + 2 * removed, *buffer);
+      context_.log.log(self, wal_size::kVacuum + 2 * removed, *buffer);
     }
     if (state.dead() == 0) state.wear = std::min(state.wear, Wear::changed);
     ++later_pages_done_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "access/server_rules.hpp"
+
 namespace pgwhatif::sim {
 
 WalSegments::WalSegments(const PostgresOptions& options, LogFile& log, Lsn start, Bytes ready)
@@ -14,8 +16,7 @@ WalSegments::WalSegments(const PostgresOptions& options, LogFile& log, Lsn start
 }
 
 std::int64_t WalSegments::checkpoint_segments() const {
-  const auto segments = static_cast<double>(segment_of(options_.max_wal_size.count));
-  return std::max<std::int64_t>(1, segments / (1 + options_.checkpoint_completion_target));
+  return sim::checkpoint_segments(options_);
 }
 
 void WalSegments::note_size() {

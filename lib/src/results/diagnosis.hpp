@@ -7,6 +7,18 @@
 
 namespace pgwhatif {
 
+inline const Limit kRowLocks{"row locks", "dataset"};
+inline const Limit kRoundTrips{"client round trips", "workload.round_trip"};
+inline const Limit kArrivalRate{"arrival rate", "workload.rate", 0, 1.0};
+inline const Limit kThinkTime{"think time", "workload.think_time"};
+inline const Limit kCostLimit{"vacuum cost limit", "postgres.vacuum_cost_limit"};
+
+/// With cores to spare, only faster ones help.
+inline Limit cpu_limit(double busy_share) {
+  return busy_share > 0.8 ? Limit{"CPU cores", "host.vcpus", 0, busy_share}
+                          : Limit{"CPU speed", "host.cpu.speed"};
+}
+
 /// A capacity that is used up comes first, since nothing else can raise throughput until it does.
 /// The rest follow by the share of time that they take.
 Bottleneck find_bottleneck(std::vector<Limit> limits, Measure measure);

@@ -251,7 +251,25 @@ void fields(Of<AnalyticsResult> auto& x, auto&& visit) {
   visit("stored_bytes", x.stored_bytes);
 }
 
+void fields(Of<EstimateResult> auto& x, auto&& visit) {
+  visit("error", x.error);
+  visit("p99_factor", x.p99_factor);
+  visit("max_tps", x.max_tps);
+  visit("limit_at_max", x.limit_at_max);
+  visit("headroom", x.headroom);
+}
+
+void fields(Of<SustainedResult> auto& x, auto&& visit) {
+  visit("periods", x.periods);
+  visit("settled", x.settled);
+  visit("tps_error", x.tps_error);
+  visit("p99_error_ms", x.p99_error_ms);
+  visit("shrunk_by", x.shrunk_by);
+}
+
 void fields(Of<Result> auto& x, auto&& visit) {
+  visit("sustained", x.sustained);
+  visit("estimate", x.estimate);
   visit("elapsed_s", x.elapsed_s);
   visit("transactions", x.transactions);
   visit("rollbacks", x.rollbacks);

@@ -1,12 +1,24 @@
 // The report on one run: the answer and its reason first, then the evidence.
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "pgwhatif/frontend/layout.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
 
 namespace pgwhatif {
 namespace {
+
+void add_estimate(const EstimateResult& estimate, TextTable& table) {
+  if (estimate.headroom.value_or(0) > 0) {
+    table.add({"Headroom", fmt::format("{}, up to {} TPS. The limit then is {}.", format_percent(estimate.headroom.value_or(0)),
+                           format_number(estimate.max_tps.value_or(0)), estimate.limit_at_max)});
+  }
+  const std::string tail = estimate.p99_factor ? fmt::format(", and p99 within a factor of {:.1f}", *estimate.p99_factor) : "";
+  table.add({"Estimate", fmt::format("Not simulated. Nine times in ten, {} is within {} of a run's{}.",
+                         estimate.max_tps ? "TPS" : "the time", format_percent(estimate.error), tail)});
+}
 
 std::string answer_section(const Result& result) {
   TextTable table({"", ""});
@@ -21,15 +33,16 @@ std::string answer_section(const Result& result) {
                                        format_rate(result.decode->bytes_per_s))});
   }
   if (result.transactions > 0 || table.empty()) {
-    table.add({"Throughput", fmt::format("{} TPS over {}", format_number(result.tps),
+    const char* span = result.estimate ? "sustained, with a checkpoint every" : "over";
+    table.add({"Throughput", fmt::format("{} TPS {} {}", format_number(result.tps), span,
                                          format_seconds(result.elapsed_s))});
   }
-  if (result.transactions > 0) {
+  if (result.transactions > 0 && !std::isnan(result.latency_ms.mean)) {
     const LatencySummary& latency = result.latency_ms;
-    table.add({"Latency",
-               fmt::format("mean {}, p50 {}, p95 {}, p99 {}, p99.9 {}", format_ms(latency.mean),
-                           format_ms(latency.p50), format_ms(latency.p95), format_ms(latency.p99),
-                           format_ms(latency.p99_9))});
+    const std::string rarest = result.estimate ? "" : ", p99.9 " + format_ms(latency.p99_9);
+    table.add({"Latency", fmt::format("mean {}, p50 {}, p95 {}, p99 {}{}", format_ms(latency.mean),
+                                      format_ms(latency.p50), format_ms(latency.p95),
+                                      format_ms(latency.p99), rarest)});
   }
   if (result.backlog_transactions > 0) {
     table.add({"Backlog", format_count(result.backlog_transactions) + " arrivals never started"});
@@ -40,6 +53,8 @@ std::string answer_section(const Result& result) {
   }
   if (result.deadlocks > 0) table.add({"Deadlocks", format_count(result.deadlocks)});
   if (!result.bottleneck.summary.empty()) table.add({"Limit", result.bottleneck.summary});
+  if (result.sustained) table.add({"Sustained", sustained_text(result)});
+  if (result.estimate) add_estimate(*result.estimate, table);
   return title_of(result.scenario) + "\n" + table.render(2);
 }
 
@@ -54,6 +69,15 @@ std::string symptoms_section(const Result& result) {
 std::string title_of(const Scenario& scenario) {
   const std::string name = scenario.name.empty() ? "Scenario" : scenario.name;
   return wrap(scenario.description.empty() ? name : name + ": " + scenario.description);
+}
+
+std::string sustained_text(const Result& result) {
+  const SustainedResult sustained = result.sustained.value_or(SustainedResult{});
+  const std::string size = sustained.shrunk_by == 1 ? "at full size"
+          : fmt::format("in a miniature of 1/{} the size. --full-size runs it whole", sustained.shrunk_by);
+  return fmt::format("{} ± {} TPS and p99 {} ± {}, over {} periods of whole checkpoint cycles {}.",
+                     format_number(result.tps), format_number(sustained.tps_error), format_number(result.latency_ms.p99),
+                     format_ms(sustained.p99_error_ms), sustained.periods, size);
 }
 
 std::string section(std::string_view title, const std::string& body) {

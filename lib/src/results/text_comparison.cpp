@@ -120,6 +120,7 @@ std::string compare_as_text(std::span<const Result> results, std::span<const std
   if (results.empty()) return "";
   TextTable::Row headings{""};
   TextTable limits({"", ""});
+  TextTable sustained({"", ""});
   std::vector<std::vector<Group>> groups;  // By group, then by result.
   for (const Result& result : results) {
     const std::size_t column = &result - results.data();
@@ -127,13 +128,14 @@ std::string compare_as_text(std::span<const Result> results, std::span<const std
     headings.push_back(">" + label);
     if (column > 0) headings.emplace_back(">ratio");
     limits.add({label, result.bottleneck.summary});
+    if (result.sustained) sustained.add({label, sustained_text(result)});
     const std::vector<Group> own = groups_of(result);
     groups.resize(own.size());
     for (std::size_t index = 0; index < own.size(); ++index) groups[index].push_back(own[index]);
   }
   TextTable table(headings);
   for (const std::vector<Group>& columns : groups) add_group(table, columns);
-  return table.render() + section("Binding limit", limits.render(2));
+  return table.render() + section("Binding limit", limits.render(2)) + section("Sustained", sustained.render(2));
 }
 
 }  // namespace pgwhatif

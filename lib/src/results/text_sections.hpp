@@ -15,6 +15,9 @@ std::string title_of(const Scenario& scenario);
 std::string section(std::string_view title, const std::string& body);
 
 // text_transactions.cpp
+/// How sure a sustained run is, and whether it was a miniature.
+std::string sustained_text(const Result& result);
+
 std::string timeline_section(const Result& result);
 std::string transactions_section(const Result& result);
 std::string pools_section(const Result& result);

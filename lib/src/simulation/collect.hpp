@@ -24,6 +24,7 @@ void collect_maintenance(Run& run, Result& result);
 /// How the timed work's time divides among the limits, in no order.
 std::vector<Limit> collect_limits(Run& run, const Result& result);
 /// What is not modelled, and why the run may not be the sustained answer.
+std::vector<Notice> unmodelled_settings(const PostgresOptions& postgres);
 void collect_warnings(Run& run, Result& result);
 /// Everything of [replication]. It comes last, since a failover carries the run on.
 void collect_replication(Run& run, Result& result);

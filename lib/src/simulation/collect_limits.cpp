@@ -1,7 +1,8 @@
 #include <algorithm>
-#include <array>
 #include <numeric>
 
+#include "hardware/limit_names.hpp"
+#include "results/diagnosis.hpp"
 #include "simulation/collect.hpp"
 
 namespace pgwhatif::sim {
@@ -12,8 +13,9 @@ class Shares {
  public:
   Shares(Run& run, const Result& result) : run_(run), result_(result) {}
 
-  void add(Limit limit) {
-    if (limit.time_share <= 0) return;
+  void add(Limit limit, double share) {
+    if (share <= 0) return;
+    limit.time_share = share;
     const auto known = std::find_if(limits_.begin(), limits_.end(),
                                     [&](const Limit& other) { return other.key == limit.key; });
     if (known == limits_.end()) return limits_.push_back(std::move(limit));
@@ -24,11 +26,9 @@ class Shares {
   void add_wait(double share, const BlockDevice& device, const IoCounters& awaited, bool write) {
     const Duration total = awaited.total_time();
     for (int index = 0; index < kDeviceLimits; ++index) {
-      Limit limit = describe(device, static_cast<DeviceLimit>(index), write);
-      limit.time_share =
+      add(describe(device, static_cast<DeviceLimit>(index), write),
           share * (total > Duration{} ? ratio(awaited.time[index].count(), total.count())
-                                      : static_cast<double>(index == 0));
-      add(std::move(limit));
+                                      : static_cast<double>(index == 0)));
     }
   }
 
@@ -36,51 +36,13 @@ class Shares {
 
  private:
   [[nodiscard]] Limit describe(const BlockDevice& device, DeviceLimit limit, bool write) const {
-    const bool data = &device == &run_.host.machine().data_device();
-    const DeviceOptions& options = device.options();
-    const RateLimits& instance = run_.scenario.host.network_storage;
-    const IoCounters reads = device.counters.reads();
-    const IoCounters writes = device.counters.writes();
-    const auto own = [&](const std::string& name, const char* key, std::int64_t used = 0,
-                         double capacity = 0) {
-      Limit described{(data ? "data " : "WAL ") + name,
-                      std::string(data ? "storage.data." : "storage.wal.") + key};
-      if (capacity > 0) {
-        described.utilisation = std::min(1.0, ratio(used, capacity * result_.elapsed_s));
-      }
-      return described;
-    };
-    const std::int64_t operations = reads.operations + writes.operations;
-    const std::int64_t bytes = reads.bytes + writes.bytes;
-    switch (limit) {
-      case DeviceLimit::latency:
-        return write ? own("write latency", "write_latency") : own("read latency", "read_latency");
-      case DeviceLimit::queue_depth:
-        return own("queue depth", "nr_requests");
-      case DeviceLimit::parallelism:
-        return own("parallelism", "parallelism");
-      case DeviceLimit::iops:
-        return own("IOPS", "iops", operations, options.limits.iops);
-      case DeviceLimit::throughput:
-        return own("throughput", "throughput", bytes, options.limits.throughput.bytes_per_second);
-      case DeviceLimit::read_iops:
-        return own("read IOPS", "read_iops", reads.operations, options.read_iops);
-      case DeviceLimit::read_throughput:
-        return own("read throughput", "read_throughput", reads.bytes,
-                   options.read_throughput.bytes_per_second);
-      case DeviceLimit::write_iops:
-        return own("write IOPS", "write_iops", writes.operations, options.write_iops);
-      case DeviceLimit::write_throughput:
-        return own("write throughput", "write_throughput", writes.bytes,
-                   options.write_throughput.bytes_per_second);
-      case DeviceLimit::instance_iops:
-        return {"instance IOPS", "host.network_storage.iops", 0,
-                own("", "", operations, instance.iops).utilisation};
-      case DeviceLimit::instance_throughput:
-        break;
-    }
-    return {"instance throughput", "host.network_storage.throughput", 0,
-            own("", "", bytes, instance.throughput.bytes_per_second).utilisation};
+    Limit described = limit_named(limit, &device == &run_.host.machine().data_device(), write);
+    const RateLimit rate = rate_limit(limit, device.options(), run_.scenario.host.network_storage);
+    if (rate.per_second == 0) return described;
+    IoCounters used = rate.reads ? device.counters.reads() : IoCounters{};
+    if (rate.writes) used += device.counters.writes();
+    described.utilisation = std::min(1.0, ratio(rate.counts_bytes ? used.bytes : used.operations, rate.per_second * result_.elapsed_s));
+    return described;
   }
 
   Run& run_;
@@ -107,24 +69,19 @@ std::vector<Limit> collect_limits(Run& run, const Result& result) {
   shares.add_wait(share("writes"), data, data.counters.writes(), true);
   shares.add_wait(share("wal"), wal, wal.counters.of(IoCause::wal_write), true);
 
-  // With cores to spare, only faster ones help.
-  const double busy = result.cpu_busy_cores / machine.cpu().cores();
-  shares.add(busy > 0.8 ? Limit{"CPU cores", "host.vcpus", share("cpu"), busy}
-                        : Limit{"CPU speed", "host.cpu.speed", share("cpu")});
-  shares.add({"row locks", "dataset", share("locks")});
-  shares.add({"synchronous replication", "postgres.synchronous_commit", share("replication")});
-  shares.add({"vacuum cost limit", "postgres.vacuum_cost_limit", share("cost delay")});
-  shares.add(measure == Measure::decode
-                 ? Limit{"consumer", "decode.consumer_rows_per_second", share("client")}
-                 : Limit{"client round trips", "workload.round_trip", share("client")});
+  shares.add(cpu_limit(result.cpu_busy_cores / machine.cpu().cores()), share("cpu"));
+  shares.add(kRowLocks, share("locks"));
+  shares.add({"synchronous replication", "postgres.synchronous_commit"}, share("replication"));
+  shares.add(kCostLimit, share("cost delay"));
+  shares.add(measure == Measure::decode ? Limit{"consumer", "decode.consumer_rows_per_second"} : kRoundTrips, share("client"));
   if (run.own.arrivals && run.own.arrivals->open_loop() && measure == Measure::transactions) {
     // While arrivals seldom wait for a client, the schedule sets the throughput.
     if (result.backlog_transactions <= result.transactions / 50 &&
         result.time_split_ms.at("backlog") < result.latency_ms.mean / 2) {
-      shares.add({"arrival rate", "workload.rate", share(""), 1.0});
+      shares.add(kArrivalRate, share(""));
     }
   } else if (run.scenario.workload.think_time > Duration{}) {
-    shares.add({"think time", "workload.think_time", share("")});
+    shares.add(kThinkTime, share(""));
   }
   return shares.take();
 }

@@ -13,11 +13,6 @@ namespace {
 
 void warn_of_unmodelled(Run& run, Notices& notices) {
   const Scenario& scenario = run.scenario;
-  for (const auto& [name, value] : scenario.postgres.unmodelled) {
-    notices.push_back({.code = "unmodelled_setting",
-                       .key = "postgres." + name,
-                       .text = fmt::format("postgres.{} = {} is not modelled.", name, value)});
-  }
   if (run.decoder && scenario.postgres.wal_level != WalLevel::logical) {
     notices.push_back(
         {.code = "wal_level_raised",
@@ -61,8 +56,8 @@ void warn_of_caches(Run& run, const Result& result, Notices& notices) {
     notices.push_back(
         {.code = notice_code::kCacheFilling,
          .key = "start.cache",
-         .text = fmt::format("Transient: the page cache was still filling, and ended {} full. Set "
-                             "start.cache = \"steady\" for the sustained figure.",
+         .text = fmt::format("Transient: the page cache was still filling, and ended {} full. Add "
+                             "--sustained for the lasting figure.",
                              format_percent(ratio(cached.size(), cached.capacity())))});
   }
   const std::int64_t dirtied = run.own.clients->usage().buffers_dirtied;
@@ -87,8 +82,8 @@ void warn_of_caches(Run& run, const Result& result, Notices& notices) {
         {.code = notice_code::kUnwrittenPages,
          .key = "start.cache",
          .text = fmt::format("Transient: only {} of the pages that the run dirtied have been "
-                             "written, so the device has yet to pay for the rest. Set start.cache "
-                             "= \"steady\" for the sustained figure.",
+                             "written, so the device has yet to pay for the rest. Add "
+                             "--sustained for the lasting figure.",
                              format_percent(ratio(written, dirtied)))});
   }
 }
@@ -157,6 +152,11 @@ void warn_of_outcome(Run& run, const Result& result, Notices& notices) {
         {.code = "deadlocks",
          .text = fmt::format("{} transactions were aborted by deadlocks.", deadlocks)});
   }
+  if (result.sustained && !result.sustained->settled && !falls_behind(result)) {
+    notices.push_back({.code = "unsettled", .key = "workload.sustained",
+         .text = fmt::format("TPS or p99 had not settled after {} periods of whole checkpoint cycles. See their errors, and the timeline.",
+                             result.sustained->periods)});
+  }
   if (!run.finished()) {
     notices.push_back(
         {.code = "unfinished",
@@ -167,8 +167,18 @@ void warn_of_outcome(Run& run, const Result& result, Notices& notices) {
 
 }  // namespace
 
-void collect_warnings(Run& run, Result& result) {
+Notices unmodelled_settings(const PostgresOptions& postgres) {
   Notices notices;
+  for (const auto& [name, value] : postgres.unmodelled) {
+    notices.push_back({.code = "unmodelled_setting",
+                       .key = "postgres." + name,
+                       .text = fmt::format("postgres.{} = {} is not modelled.", name, value)});
+  }
+  return notices;
+}
+
+void collect_warnings(Run& run, Result& result) {
+  Notices notices = unmodelled_settings(run.scenario.postgres);
   warn_of_unmodelled(run, notices);
   if (run.scenario.measure == Measure::transactions) {
     warn_of_caches(run, result, notices);

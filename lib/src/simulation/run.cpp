@@ -193,6 +193,7 @@ double Run::share_done() const {
   if (scenario.measure == Measure::decode) {
     return decoder->drained() ? 1 : share(decoder->decoded_bytes(), decoder->backlog_bytes());
   }
+  if (settling) return settling->share_done();
   const WorkloadOptions& workload = scenario.workload;
   if (workload.total_transactions > 0) {
     return own.clients->finished() ? 1 : share(own.log.committed, workload.total_transactions);
@@ -212,7 +213,8 @@ void Run::measure(double share) {
   define_timeline();
   if (topology) topology->begin_timing(*timeline);
 
-  const bool timed =
+  if (scenario.workload.sustained != Sustained::off) settling.emplace(host, scenario.workload.duration);
+  const bool timed = !settling &&
       scenario.measure == Measure::transactions && scenario.workload.total_transactions == 0;
   const Time end = origin + (timed ? scenario.workload.duration : kLongestJob);
   while (!finished() && engine.now() < end) {
@@ -221,6 +223,7 @@ void Run::measure(double share) {
     timeline->sample(engine.now());
     (was_checkpointing || host.checkpointer().active() ? in_checkpoints : outside_checkpoints)
         .add(own.log.recent);
+    if (settling) settling->add(own.log.recent, own.arrivals->backlog(engine.now()) > own.log.committed / 20);
     own.log.recent.clear();
   }
   pacer_.report(1);

@@ -10,6 +10,7 @@
 #include "simulation/client_group.hpp"
 #include "simulation/pacer.hpp"
 #include "simulation/preparation.hpp"
+#include "simulation/settling.hpp"
 #include "simulation/timeline.hpp"
 #include "simulation/topology.hpp"
 
@@ -53,6 +54,7 @@ class Run {
   std::optional<Vacuum> vacuum;
   std::optional<Backend> vacuum_backend;
   std::optional<Timeline> timeline;
+  std::optional<Settling> settling;
   std::optional<Topology> topology;
 
  private:

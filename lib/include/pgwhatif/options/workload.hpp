@@ -117,6 +117,9 @@ struct PoolOptions {
   std::vector<RatePoint> rate_changes{};
 };
 
+/// `on` may run a miniature.
+enum class Sustained : std::uint8_t { off, on, full_size };
+
 struct WorkloadOptions {
   std::string mix{};     ///< The built-in mix that `transactions` came from.
   std::string script{};  ///< The pgbench script that `transactions` came from.
@@ -134,6 +137,7 @@ struct WorkloadOptions {
   std::vector<PoolOptions> pools{};
   std::string define{};    ///< The scripts' variables, as pgbench's -D: "tenants=50, days=7".
   std::int64_t scale = 0;  ///< The scripts' `:scale`, as pgbench's -s. Zero: pgbench's tables'.
+  Sustained sustained = Sustained::off;  ///< Runs from a steady start until it has settled.
 };
 
 }  // namespace pgwhatif

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scenario/dataset_checks.hpp"
 #include "scenario/resolve.hpp"
 #include "scenario/schema.hpp"
 #include "scenario/tables.hpp"
@@ -74,6 +75,37 @@ Scenario miniature(const Scenario& scenario, int factor) {
     }
   }
   return small;
+}
+
+void enlarge(Result& result, const Scenario& resolved, int factor) {
+  const auto scale = [factor](auto&... values) { ((values *= factor), ...); };
+  const auto shrunk = [&](const std::string& table) {
+    return shrinks(find_table(resolved.dataset.tables, table, ""));
+  };
+  scale(result.elapsed_s, result.transactions, result.rollbacks, result.deadlocks,
+        result.backlog_transactions, result.caches.page_cache_bytes, result.wal.bytes,
+        result.wal.flushes, result.wal.segments_created, result.wal.peak_size_bytes);
+  for (PoolResult& pool : result.pools)
+    scale(pool.transactions, pool.rollbacks, pool.deadlocks, pool.backlog_transactions);
+  for (std::int64_t& count : result.latency_histogram.count) scale(count);
+  for (CheckpointResult& each : result.checkpoints) scale(each.start_s, each.buffers, each.write_s, each.sync_s);
+  for (TableResult& table : result.tables) {
+    if (shrunk(table.name)) scale(table.rows, table.dead_rows, table.heap_bytes, table.index_bytes);
+  }
+  result.caches.dataset_bytes = 0;
+  for (RelationResult& relation : result.relations) {
+    scale(relation.buffer_reads, relation.client_buffer_reads);
+    if (shrunk(relation.table)) scale(relation.bytes);
+    result.caches.dataset_bytes += relation.bytes;
+  }
+  for (const char* column : {"time_s", "dirty_bytes", "dead_rows", "bloat_bytes"}) {
+    for (double& value : result.timeline.at(column)) scale(value);
+  }
+  // Its verdict holds at any size. Its passes and the words about them do not.
+  if (result.autovacuum) {
+    result.autovacuum->runs.clear();
+    if (!result.autovacuum->summary.empty()) result.autovacuum->summary.insert(0, "In the miniature: ");
+  }
 }
 
 bool has_backlog(const Result& result) {

@@ -15,6 +15,8 @@ int largest_shrink_factor(const PostgresOptions& postgres);
 bool shrinks(const TableOptions& table);
 
 Scenario miniature(const Scenario& scenario, int factor);
+/// Gives a miniature's result the sizes, counts and times of the `resolved` scenario.
+void enlarge(Result& result, const Scenario& resolved, int factor);
 
 // A burst of writeback is shorter in a miniature, and so is any backlog of arrivals behind it.
 

@@ -1,0 +1,72 @@
+#include "pgwhatif/estimate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "estimate/figures.hpp"
+#include "estimate/scope.hpp"
+#include "estimate/sustained_start.hpp"
+#include "estimate/vacuuming.hpp"
+#include "results/codes.hpp"
+#include "results/notices.hpp"
+#include "results/text_format.hpp"
+#include "scenario/embedded.hpp"
+#include "scenario/node.hpp"
+#include "scenario/resolve.hpp"
+#include "core/units.hpp"
+
+namespace pgwhatif {
+namespace {
+
+double measured_error(const char* figure) {
+  schema::Node errors =
+      schema::parse_toml(embedded_text("estimate_accuracy.toml").value_or(""), "models/estimate_accuracy.toml");
+  return parse_number(errors.take(figure).value().value());
+}
+
+void estimate_transactions(const estimation::Server& server, Result& result) {
+  const double rate = estimation::peak_rate(server.scenario.workload);
+  const estimation::SteadyState flat_out = server.at_rate(0);
+  const double most = flat_out.tps[0];
+  if (rate > 0 && rate < most) {
+    fill_figures(server, server.at_rate(rate), flat_out, result);
+  } else {
+    fill_figures(server, flat_out, flat_out, result);
+  }
+  result.estimate = {.error = measured_error("tps"),
+                     .p99_factor = measured_error("p99_factor"),
+                     .max_tps = most,
+                     .limit_at_max = bottleneck_of(server, flat_out).limit};
+  if (rate == 0) return;
+  result.estimate->headroom = most / rate - 1;
+  if (rate < most) return;
+  result.latency_ms = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+  for (TransactionResult& each : result.by_transaction) each.latency_ms = result.latency_ms;
+  add_notice(result, {.code = notice_code::kArrivalBacklog,
+                      .key = "workload.rate",
+                      .text = fmt::format("Overload: {} transactions arrive per second and {} can be "
+                                          "served, so latency grows without end.",
+                                          format_number(rate), format_number(most))});
+}
+
+}  // namespace
+
+Result estimate(const Scenario& scenario) {
+  if (scenario.measure == Measure::decode)
+    throw InputError("measure: the estimate has no logical decoding; use run");
+  const bool vacuums = scenario.measure == Measure::vacuum;
+  const estimation::Server server(resolve(vacuums ? scenario : estimation::sustained_start(scenario)));
+  Result result{.scenario = scenario};
+  if (vacuums) {
+    estimate_vacuum(server.scenario, server.database, server.devices, result);
+    result.estimate = {.error = measured_error("vacuum")};
+  } else {
+    estimate_transactions(server, result);
+  }
+  add_notices(result, estimation::beyond_the_estimate(server, result));
+  return result;
+}
+
+}  // namespace pgwhatif

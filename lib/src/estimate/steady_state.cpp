@@ -1,0 +1,168 @@
+#include "estimate/steady_state.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "access/server_rules.hpp"
+#include "estimate/vacuuming.hpp"
+#include "postgres/history.hpp"
+#include "simulation/preparation.hpp"
+
+namespace pgwhatif::estimation {
+namespace {
+
+constexpr int kMostRounds = 12;
+constexpr double kSettled = 0.003;
+constexpr double kFirstGuess = 1000;  // Transactions a second.
+
+std::vector<double> rates_by_type(const SteadyState& state) {
+  std::vector<double> rates;
+  rates.reserve(state.work.size());
+  for (const Work& work : state.work) rates.push_back(state.tps[work.group] * work.share);
+  return rates;
+}
+
+/// By table, in a second.
+std::vector<RowChanges> row_changes(const Server& server, const SteadyState& state) {
+  std::vector<RowChanges> sums(server.database.tables.size());
+  for (const Work& work : state.work) {
+    const double rate = state.tps[work.group] * work.share;
+    for (std::size_t table = 0; table < sums.size(); ++table) {
+      const RowChanges& each = work.tables[table];
+      RowChanges& sum = sums[table];
+      sum = {sum.inserted + rate * each.inserted, sum.updated + rate * each.updated,
+             sum.deleted + rate * each.deleted, sum.unchained + rate * each.unchained};
+    }
+  }
+  return sums;
+}
+
+std::vector<Updates> updates_of(const Server& server, const SteadyState& state) {
+  const StartOptions& start = server.scenario.start;
+  const std::vector<RowChanges> changes = row_changes(server, state);
+  double all = 1e-12;
+  for (const RowChanges& each : changes) all += each.updated;
+  std::vector<Updates> updates;
+  for (std::size_t table = 0; table < changes.size(); ++table) {
+    const auto rows = static_cast<double>(server.database.tables[table].options.rows);
+    const double aged = start.table == TableStart::aged ? sim::kUpdatesToSettle * rows : 0;
+    updates.push_back({start.prior_updates > 0 ? start.prior_updates * changes[table].updated / all : aged,
+                       changes[table].updated * kCyclesEstimated * state.traffic.cycle_s});
+  }
+  return updates;
+}
+
+void keep_worst_locks(SteadyState& state, std::span<const double> rates) {
+  std::vector<double> contention(state.work.front().tables.size());
+  for (std::size_t type = 0; type < rates.size(); ++type) {
+    for (const HeldLocks& held : state.work[type].locks)
+      contention[held.table] += rates[type] * held.rows * held.collisions.hottest;
+  }
+  const auto worst = std::ranges::max_element(contention) - contention.begin();
+  for (std::size_t type = 0; type < rates.size(); ++type) {
+    HeldLocks& kept = state.needs[type].locks;
+    for (const HeldLocks& held : state.work[type].locks) {
+      if (held.table == worst && held.rows * held.collisions.hottest > kept.rows * kept.collisions.hottest)
+        kept = held;
+    }
+  }
+}
+
+/// The background's work is put down to each type by the pages that it changes.
+void find_needs(const Server& server, SteadyState& state, std::span<const double> rates) {
+  const Scenario& scenario = server.scenario;
+  const CpuCosts& costs = scenario.host.cpu;
+  const Traffic& traffic = state.traffic;
+  const Upkeep upkeep = autovacuum_upkeep(scenario, server.database, row_changes(server, state), traffic);
+  const auto changes_of = [](const Work& work) {
+    double pages = work.new_pages;
+    for (const Visit& visit : work.visits) pages += visit.changes;
+    return pages;
+  };
+  double changes = 1e-12;
+  double misses = 1e-12;
+  for (std::size_t type = 0; type < rates.size(); ++type) {
+    changes += rates[type] * changes_of(state.work[type]);
+    misses += rates[type] * traffic.by_type[type].buffers;
+  }
+  const double by_writer = std::min(traffic.evictions, scenario.postgres.bgwriter_lru_maxpages /
+                                                           to_seconds(scenario.postgres.bgwriter_delay));
+  const Duration compression = sim::image_compression(scenario.postgres.wal_compression, costs).cost;
+  state.needs.clear();
+  for (std::size_t type = 0; type < rates.size(); ++type) {
+    const Work& work = state.work[type];
+    const Misses& missed = traffic.by_type[type];
+    const double part = changes_of(work) / changes;
+    const double wal_bytes = work.wal_bytes + missed.image_bytes;
+    const double cpu_s = work.cpu_s + missed.buffers * to_seconds(costs.page_read) +
+        missed.buffers / misses * (traffic.evictions - by_writer) * to_seconds(costs.page_write) +
+        missed.images * to_seconds(compression) + wal_bytes / sim::kPageSize * to_seconds(costs.wal_page) / 2;
+    const double background_s = (by_writer + traffic.checkpoint.pages) * to_seconds(costs.page_write) + upkeep.cpu_s;
+    Io writeback = traffic.writeback;
+    writeback += upkeep.io.writes;
+    state.needs.push_back({.group = work.group,
+                           .share = work.share,
+                           .cpu_s = cpu_s / costs.speed,
+                           .background_cpu_s = part * background_s / costs.speed,
+                           .client_s = work.client_s,
+                           .client_cpu_s = work.client_cpu_s / costs.speed,
+                           .client_waits = work.client_waits,
+                           .misses = missed,
+                           .upkeep_reads = upkeep.io.reads * part,
+                           .paced_writes = traffic.checkpoint * part,
+                           .writeback = writeback * part,
+                           .commits = work.commits,
+                           .wal_bytes = wal_bytes + part * upkeep.io.wal.pages * sim::kPageSize});
+  }
+  keep_worst_locks(state, rates);
+}
+
+}  // namespace
+
+double peak_rate(const WorkloadOptions& workload) {
+  double peak = workload.rate;
+  for (const RatePoint& point : workload.rate_changes) peak = std::max(peak, point.rate);
+  return peak;
+}
+
+Server::Server(Scenario resolved)
+    : scenario(std::move(resolved)), database(scenario), devices(scenario), groups{scenario.workload} {
+  for (const PoolOptions& pool : scenario.workload.pools)
+    groups.push_back(sim::workload_of(pool, scenario.workload));
+  for (const WorkloadOptions& group : groups)
+    mixes.push_back(sim::compile(group.transactions, database.tables));
+}
+
+SteadyState Server::at_rate(double rate) const {
+  SteadyState state;
+  for (const WorkloadOptions& group : groups) {
+    const double given = state.groups.empty() ? rate : peak_rate(group);
+    state.groups.push_back({static_cast<double>(group.clients), to_seconds(group.think_time), given});
+    state.tps.push_back(given > 0 ? given : kFirstGuess);
+  }
+  for (int round = 0; round < kMostRounds; ++round) {
+    const std::vector<Updates> updates = updates_of(*this, state);
+    state.work.clear();
+    for (int group = 0; group < std::ssize(groups); ++group) {
+      for (const sim::TransactionType& type : mixes[group].types)
+        state.work.emplace_back(work_of(type, groups[group], scenario, database, updates)).group = group;
+    }
+    const std::vector<double> rates = rates_by_type(state);
+    const bool young = scenario.start.table == TableStart::fresh && scenario.start.prior_updates == 0;
+    state.traffic = traffic_of(scenario, database, state.work, rates,
+                               young ? state.traffic.cycle_s * kCyclesEstimated / 2 : HUGE_VAL);
+    find_needs(*this, state, rates);
+    state.phases = solve_queues(scenario, devices, state.needs, state.groups, state.traffic.burst_pages);
+    double change = 0;
+    for (int group = 0; group < std::ssize(groups); ++group) {
+      const double given = state.groups[group].rate;
+      const double found = given > 0 && state.phases.quiet.tps[group] >= given ? given : state.phases.tps(group);
+      change = std::max(change, std::abs(std::log(found / state.tps[group])));
+      state.tps[group] = found;
+    }
+    if (round > 0 && change < kSettled) break;
+  }
+  return state;
+}
+
+}  // namespace pgwhatif::estimation

@@ -1,0 +1,46 @@
+// From pages wanted to requests of a device: both caches, the checkpoint cycle and writeback.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "estimate/work.hpp"
+
+namespace pgwhatif::estimation {
+
+struct Io {
+  double requests = 0;
+  double pages = 0;
+
+  Io& operator+=(const Io& other) { return *this = {requests + other.requests, pages + other.pages}; }
+  Io operator*(double factor) const { return {requests * factor, pages * factor}; }
+};
+
+/// What the caches leave of one transaction's Work.
+struct Misses {
+  double buffers = 0;
+  double page_cache = 0;
+  Io reads{};
+  double waits = 0;  ///< For a read, one after another.
+  double waits_variance = 0;
+  double images = 0;
+  double image_bytes = 0;
+};
+
+struct Traffic {
+  std::vector<Misses> by_type{};
+  double cycle_s = 0;
+  double page_cache_pages = 0;
+  double page_cache_lifetime_s = 0;
+  // The rest are for a second.
+  double evictions = 0;  ///< Of dirty buffers.
+  Io checkpoint{};
+  Io writeback{};
+  double burst_pages = 0;  ///< That writeback submits without a pause.
+};
+
+/// `rates` has the transactions a second of each type. Tables have been changed for `history_s`.
+Traffic traffic_of(const Scenario& scenario, const Database& database, std::span<const Work> types,
+                   std::span<const double> rates, double history_s);
+
+}  // namespace pgwhatif::estimation

@@ -1,0 +1,21 @@
+// A device's limits as results name them.
+#pragma once
+
+#include "hardware/throttle.hpp"
+#include "pgwhatif/result.hpp"
+
+namespace pgwhatif::sim {
+
+/// Of the data device, or else of WAL's. `write` matters only to a latency.
+Limit limit_named(DeviceLimit limit, bool data, bool write);
+
+/// A limit that is a rate, and what counts against it.
+struct RateLimit {
+  double per_second = 0;  ///< Zero: none.
+  bool counts_bytes = false;
+  bool reads = true;
+  bool writes = true;
+};
+RateLimit rate_limit(DeviceLimit limit, const DeviceOptions& device, const RateLimits& instance);
+
+}  // namespace pgwhatif::sim
