@@ -36,6 +36,7 @@ Fork& create_fork(const StorageContext& context, const TableShape& shape, const 
 Heap::Heap(const StorageContext& context, int number, const TableShape& shape, Random random)
     : statistics{.live_rows = shape.options.rows},
       activity(shape.partitions.count()),
+      queue_heads(shape.indexes.size()),
       context_(context),
       number_(number),
       shape_(shape),

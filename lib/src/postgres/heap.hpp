@@ -87,7 +87,8 @@ class Heap {
 
   TableStatistics statistics;
   std::vector<PartitionActivity> activity;
-  std::int64_t queue_head = 0;  ///< The oldest key that no `oldest` statement has taken.
+  /// By index, the oldest key that no `oldest` statement has taken through it.
+  std::vector<std::int64_t> queue_heads;
 
  private:
   PartitionActivity& activity_at(std::int64_t block) {

@@ -59,6 +59,13 @@ class PageLives {
   std::vector<Sample> samples_;
 };
 
+PageState new_page(int rows) {
+  PageState page;
+  page.live = rows;
+  page.wear = Wear::unhinted;
+  return page;
+}
+
 /// Calls `visit(block, rows)` for `count` rows that lie `step` blocks apart.
 template <class Visit>
 void for_each_block(std::int64_t count, double step, std::int64_t blocks, Visit visit) {
@@ -156,6 +163,27 @@ void age(Table& table, const PastUpdates& past, Random random) {
   }
 }
 
+void replace_values(BufferPool& pool, Table& toast, std::int64_t count, std::int64_t chunks,
+                    const std::function<std::int64_t()>& draw) {
+  Heap& heap = toast.heap();
+  Random random(count);
+  std::int64_t dead = 0;
+  for (; count > 0; --count) {
+    const std::int64_t first = draw();
+    for (std::int64_t chunk = first; chunk < std::min(first + chunks, heap.key_count()); ++chunk) {
+      // A value that is replaced again died on a new page, and leaves its first home as it is.
+      pool.edit(heap.fork().page(heap.home_block(chunk)), Expect::anything, [&](PageState& page) {
+        if (page.live > 0) page.remove_row(0, random);
+      });
+      toast.tree(0).note_dead(chunk);
+      ++dead;
+    }
+  }
+  heap.count_dead(0, dead);
+  heap.activity.back().inserts_since_vacuum += dead;
+  heap.append_moved_rows(dead, new_page);
+}
+
 void kill_rows(BufferPool& pool, Table& table, const DeadRowOptions& options, Random random) {
   Heap& heap = table.heap();
   Fork& fork = heap.fork();
@@ -181,12 +209,7 @@ void kill_rows(BufferPool& pool, Table& table, const DeadRowOptions& options, Ra
     });
   });
   if (updates) {
-    heap.append_moved_rows(removed, [](int rows) {
-      PageState page;
-      page.live = rows;
-      page.wear = Wear::unhinted;
-      return page;
-    });
+    heap.append_moved_rows(removed, new_page);
   } else {
     heap.statistics.live_rows -= removed;
   }

@@ -26,6 +26,11 @@ inline constexpr double kUpdatesToSettle = 5;
 /// Leaves a freshly loaded table as these updates would have.
 void age(Table& table, const PastUpdates& past, Random random);
 
+/// Leaves a TOAST table as updates of `count` values would have. `draw` gives a value's first
+/// chunk.
+void replace_values(BufferPool& pool, Table& toast, std::int64_t count, std::int64_t chunks,
+                    const std::function<std::int64_t()>& draw);
+
 /// Leaves a table as one committed UPDATE or DELETE would have.
 void kill_rows(BufferPool& pool, Table& table, const DeadRowOptions& options, Random random);
 

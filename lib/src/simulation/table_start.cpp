@@ -25,7 +25,8 @@ void age_by_mix(Host& host, int number, const std::vector<NodeDemand>& demands,
     const bool updates = updates_rows(demand);
     demand.rows -= demand.new_rows;
     if (updates) all_rows += demand.rows;
-    if (demand.node->table != number) continue;
+    // The rows of a queue are each updated once, at its head.
+    if (demand.node->table != number || demand.node->keys.oldest()) continue;
     const bool fresh_key = demand.node->source != KeySource::earlier;
     if (demand.index != TableShape::kNone && fresh_key) searches[demand.index] += demand.rows;
     if (updates) {
@@ -65,20 +66,41 @@ void age_by_mix(Host& host, int number, const std::vector<NodeDemand>& demands,
   age(table, past, random);
 }
 
+/// The values are those of the rows that the mix updates most.
+void replace_toast(Host& host, int number, const std::vector<NodeDemand>& demands, Random random) {
+  const TableShape& owner = host.shapes()[number];
+  const ToastOptions& toast = owner.options.toast;
+  if (owner.toast == TableShape::kNone || toast.replaced == 0) return;
+  Keys keys({}, owner.options.rows);
+  for (double most = 0; const NodeDemand& demand : demands) {
+    if (demand.node->table != number || !updates_rows(demand) || demand.rows <= most) continue;
+    most = demand.rows;
+    keys = demand.node->keys;
+  }
+  const std::int64_t chunks = chunks_per_value(toast);
+  // The work stays within the size of the TOAST table.
+  const std::int64_t count = std::min(toast.replaced, nearest(owner.options.rows * toast.share));
+  replace_values(host.pool(), host.tables()[owner.toast], count, chunks, [&] {
+    return static_cast<std::int64_t>(keys.draw(random, owner.options.rows) * toast.share) * chunks;
+  });
+}
+
 }  // namespace
 
 void prepare_tables(Host& host, const Mix& mix, const StartOptions& start, const Random& random) {
+  const std::vector<NodeDemand> demands = mix.demands(host.shapes());
   if (start.prior_updates > 0 && start.prior_updates_uniform) {
     Table& table = host.table({});
     const double per_row = static_cast<double>(start.prior_updates) /
                            static_cast<double>(std::max<std::int64_t>(1, table.options().rows));
     age(table, {.per_row = [per_row](double) { return per_row; }}, random.fork("age"));
   } else if (start.prior_updates > 0 || start.table == TableStart::aged) {
-    const std::vector<NodeDemand> demands = mix.demands(host.shapes());
     for (int table = 0; table < std::ssize(host.tables()); ++table) {
       age_by_mix(host, table, demands, start, random.fork(host.shapes()[table].options.name));
     }
   }
+  for (int table = 0; table < std::ssize(host.tables()); ++table)
+    replace_toast(host, table, demands, random.fork("toast", table));
   if (start.dead_rows.count > 0) {
     kill_rows(host.pool(), host.table(start.dead_rows.table), start.dead_rows, random.fork("kill"));
   }

@@ -38,7 +38,8 @@ class Walk {
   struct Use {
     Table* table = nullptr;
     std::int64_t last_key = 0;
-    std::int64_t taken = 0;  // Rows from there on, if they came from the head of a queue.
+    std::int64_t taken = 0;  // Rows from there on, if they came from the head of a queue,
+    int queue = 0;           // and its index.
   };
 
   std::int64_t keys_of(const Node& node) { return table_of(node).heap().key_count(); }
@@ -113,11 +114,13 @@ class Walk {
     }
     std::int64_t rows = search.rows.for_key(static_cast<std::int64_t>(random_()));
     if (node.source == KeySource::drawn) {
-      use.last_key = std::max(heap.queue_head, index.first_held(0));
+      use.queue = search.index;
+      use.last_key = std::max(heap.queue_heads[use.queue], index.first_held(0));
       use.taken = std::min(rows, keys - use.last_key);
     }
     rows = std::min(rows, use.taken);
-    if (takes) heap.queue_head = std::max(heap.queue_head, use.last_key + rows);
+    std::int64_t& head = heap.queue_heads[use.queue];
+    if (takes) head = std::max(head, use.last_key + rows);
     return {use.last_key, rows};
   }
 

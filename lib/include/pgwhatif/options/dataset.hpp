@@ -59,6 +59,7 @@ struct TableAutovacuum {
 struct ToastOptions {
   double share = 0;            ///< Of the rows.
   Bytes width = kibibytes(4);  ///< Of such a row's values, after compression.
+  std::int64_t replaced = 0;   ///< Values that updates have left dead since the last VACUUM.
 };
 
 /// Each new row locks the row that it refers to.

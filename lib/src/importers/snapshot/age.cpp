@@ -31,7 +31,7 @@ std::optional<TableAge> estimate_age(const Statements& statements, const Observe
     const double could_be_hot = total(statements, table, [](const Step& step) {
       const Operation& operation = step.operation;
       const double changing = operation.changes_index.empty() ? 0 : operation.changes_share;
-      return sim::updates_rows(operation.kind)
+      return sim::updates_rows(operation.kind) && !step.queued
                  ? step.rows() * (1 - operation.new_share) * (1 - changing)
                  : 0;
     });

@@ -33,6 +33,7 @@ struct Step {
   Operation operation{};
   ObservedTable* table = nullptr;
   std::size_t index = 0;
+  bool queued = false;  ///< Its rows come from the head of a queue.
 
   /// In each partition that it visits.
   [[nodiscard]] double rows() const;

@@ -26,7 +26,7 @@ double calls_of(const Group& group) { return group.front()->calls; }
 
 bool draws_a_key(const Step& step) {
   return step.searches() && step.operation.kind != range_scan && step.rows() == 1 &&
-         step.operation.times == 1;
+         (step.operation.times == 1 || step.queued);
 }
 
 bool writes(const Group& group) {
@@ -67,6 +67,9 @@ void mark_reused_keys(const Group& group) {
       first = statement;
     } else if (first->locked == step.table && statement->locked == nullptr) {
       step.operation.same_key = true;
+      step.queued = first->steps[0].queued;
+    } else if (step.queued) {
+      first = statement;
     } else if (first->misses > 0 && statement->misses >= 0) {
       // One that changes an index, or joins, misses more than its own row's pages.
       const bool plain =

@@ -99,7 +99,7 @@ class UseCounter {
     const double leaf_uses =
         searches + further * leaves.pages / std::max(table.counts.rows * index.row_share, 1.0);
     const double fetched = operation.fetch == RowFetch::index_only ? 0 : 1;
-    if (operation.same_key) {
+    if (operation.same_key || step.queued) {
       add(heap, repeated, searches);
       add_search(leaves, repeated, searches);
     } else if (index.order == IndexOrder::sequential && index.method == IndexMethod::btree) {
@@ -130,7 +130,9 @@ class UseCounter {
       // A serial key or a timestamp that changes moves to the right edge.
       if (index.order == IndexOrder::sequential && index.name == step.operation.changes_index)
         continue;
-      const Spread own = index.order == IndexOrder::random ? scattered : keyed;
+      const Spread own = index.order == IndexOrder::random ? scattered
+                         : step.queued                     ? repeated
+                                                           : keyed;
       add(counts.indexes[at].blocks, at == step.index ? repeated : own,
           entries * index.updated_share.value_or(1));
     }

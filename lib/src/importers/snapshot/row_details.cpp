@@ -131,6 +131,9 @@ void fit_toast(Statements& statements, ObservedTable& table) {
                          .width{std::llround(std::min(significant(width, 3), 1e9))}};
   if (!used) return;
   const double replaced = std::max(counts.chunks_deleted / chunks / share - counts.deleted, 0.0);
+  // Only its table counts the changes since the last ANALYZE, which come about as often as VACUUM.
+  const double lately = counts.updated_lately * share * replaced / std::max(counts.updated, 1.0);
+  table.options.toast.replaced = std::llround(std::min(significant(lately, 3), 1e7));
   mark_toast_users(statements, table, values / share - written - 2 * replaced, reads_values);
   mark_toast_users(statements, table, replaced,
                    [](const Operation& operation) { return sim::updates_rows(operation.kind); });

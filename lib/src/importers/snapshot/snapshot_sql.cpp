@@ -192,6 +192,7 @@ constexpr const char* kShapesSql = R"sql(, names AS MATERIALIZED (
                  WHEN q ~ '\mdelete\s+from\M' THEN 'delete'
                  ELSE 'select' END,
     'rollback', q ~ '^\s*(rollback|abort)\s*;?\s*$',
+    'skip_locked', q ~ '\mskip\s+locked\M',
     'range', q ~ '\mwhere\M.*(\mbetween\M|[^<>-][<>]=?[^<>])|\morder\s+by\M.*\mlimit\M',
     'tables', ARRAY(
       SELECT parts[1]

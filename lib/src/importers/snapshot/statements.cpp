@@ -142,6 +142,20 @@ std::string changed_index(const ObservedTable& table, const JsonNode& shape) {
   return "";
 }
 
+/// Whether it claims the first rows in some order, as the workers of a queue and batched purges do.
+bool takes_from_a_queue(const JsonNode& shape) {
+  if (shape["skip_locked"].is_true()) return true;
+  return shape["kind"].text() == "delete" && shape["limit"].is_true();
+}
+
+/// Whether the rows that it claims must meet a condition, such as a state.
+bool claims_some_rows(const JsonNode& shape) {
+  if (!shape["relations"]) return shape["kind"].text() != "delete";
+  return std::ranges::any_of(shape["relations"].items(), [](const JsonNode& relation) {
+    return relation["access"].text() == "select" && !relation["equal"].items().empty();
+  });
+}
+
 class StatementReader {
  public:
   explicit StatementReader(ObservedTables& tables) : tables_(tables) {}
@@ -216,8 +230,55 @@ class StatementReader {
     return best;
   }
 
+  /// A B-tree in the order of insertion with scans to spare. A condition suggests a partial one.
+  std::optional<std::size_t> queue_index(const ObservedTable& table,
+                                         const StatementCounts& counts) const {
+    std::optional<std::size_t> best;
+    std::pair<bool, double> best_rank{false, 0.5 * counts.calls};
+    for (std::size_t at = 0; at < table.counts.indexes.size(); ++at) {
+      const IndexCounts& index = table.counts.indexes[at];
+      const bool partial = table.options.indexes[at].updated_share.has_value();
+      const std::pair rank{partial == claims_some_rows(counts.shape),
+                           spare_scans(statements_, tables_, table, at)};
+      if (!index.is("btree") || rank.second < 0.5 * counts.calls || rank < best_rank) continue;
+      if (!partial && table.options.indexes[at].order != IndexOrder::sequential) continue;
+      best = at;
+      best_rank = rank;
+    }
+    return best;
+  }
+
+  /// The rows are locked through the queue's index, and changed through their key.
+  bool drive_queue(Statement& statement, const StatementCounts& counts,
+                   ObservedTable& table) const {
+    const std::optional<std::size_t> index =
+        takes_from_a_queue(counts.shape) ? queue_index(table, counts) : std::nullopt;
+    if (!index || counts.kind == "insert" || counts.kind == "upsert") return false;
+    IndexOptions& options = table.options.indexes[*index];
+    options.order = IndexOrder::sequential;
+    if (options.updated_share) options.updated_share = 0;
+    const double rows = std::max(statement.rows, 1.0);
+    Step claim = step_on(table, rows < 1.06 ? lookup : range_scan, rows, *index);
+    claim.operation.keys.distribution = KeyDistribution::oldest;
+    claim.operation.lock = RowLock::update;
+    claim.queued = true;
+    statement.add(claim, counts.calls * std::clamp(statement.rows, 0.02, 1.0));
+    statement.locked = &table;
+    if (counts.kind == "select") return true;
+    const auto chosen = choose_index(table, counts);
+    Step change = step_on(table, counts.kind == "delete" ? delete_ : update, rows,
+                          chosen ? chosen->first : *index);
+    change.operation.same_key = change.queued = true;
+    change.operation.adjacent = change.rows() > 1;
+    if (counts.kind != "delete")
+      change.operation.changes_index = changed_index(table, counts.shape);
+    statement.add(change, counts.calls * std::clamp(statement.rows, 0.02, 1.0));
+    return true;
+  }
+
   /// Adds nothing if the way to the rows is unclear; the tables' counters then stand in.
   void drive(Statement& statement, const StatementCounts& counts, ObservedTable& table) const {
+    if (drive_queue(statement, counts, table)) return;
     const double rows = statement.rows;
     const auto chosen = choose_index(table, counts);
     const std::size_t index = chosen ? chosen->first : 0;

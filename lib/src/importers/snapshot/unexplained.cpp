@@ -88,7 +88,8 @@ std::vector<Step*> ranges_on(Statements& statements, const ObservedTable& table,
   std::vector<Step*> ranges;
   for (Statement& statement : statements) {
     for (Step& step : statement.steps) {
-      if (step.table == &table && step.index == index && step.operation.kind == range_scan) {
+      if (step.table == &table && step.index == index && step.operation.kind == range_scan &&
+          !step.queued) {
         ranges.push_back(&step);
       }
     }

@@ -24,6 +24,10 @@ Fields toast_fields(ToastOptions& toast) {
   return {
       {"share", &toast.share, "The share of the rows that have such values.", share},
       {"width", &toast.width, "Of one such row's values, after compression.", {1, gib}},
+      shrinking({"replaced",
+                 &toast.replaced,
+                 "Values that updates have left dead since the last VACUUM.",
+                 {0, 1e7}}),
   };
 }
 
