@@ -85,7 +85,9 @@ Verb compare_verb() {
           "Ratios are to the first column. --set applies to every column. A result file is "
           "shown as it was saved, unless --set changes it.",
       .options = {{"with", "KEY=VALUE", "Add a column: the first scenario with this one change."},
-                  kSetOption, kSustainedOption, kFullSizeOption,
+                  kSetOption,
+                  kSustainedOption,
+                  kFullSizeOption,
                   kJsonOption,
                   kThreadsOption,
                   kMemoryOption},

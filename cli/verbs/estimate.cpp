@@ -8,7 +8,8 @@ namespace pgwhatif::cli {
 namespace {
 
 ExitStatus estimate_scenario(const Invocation& invocation) {
-  const Result result = estimate(load_scenario(invocation.operands.front(), invocation.overrides()));
+  const Result result =
+      estimate(load_scenario(invocation.operands.front(), invocation.overrides()));
   print(invocation.has("json") ? to_json(result) + "\n" : to_text(result));
   warn(result.warnings);
   return ExitStatus::success;

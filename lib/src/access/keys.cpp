@@ -178,7 +178,8 @@ Bands Keys::bands() const {
                               ? std::pow(((from + to) * count + 1) / 2, -options_.parameter)
                               : density((from + to) / 2);
     const double start = options_.first + width * (options_.reversed ? 1 - to : from);
-    total += bands.emplace_back(Band{start, start + width * (to - from), weight * (to - from)}).share;
+    total +=
+        bands.emplace_back(Band{start, start + width * (to - from), weight * (to - from)}).share;
   }
   if (!(total > 0)) return {Band{}};
   for (Band& band : bands) band.share /= total;

@@ -68,7 +68,10 @@ struct IndexSearch {
   [[nodiscard]] Demand demand(const TableShape& table, double searches = 1) const {
     searches *= static_cast<double>(partitions);
     return {.rows = searches * rows.mean(),
-            .heap_pages = searches * table.indexes[index].heap_pages_of(rows.mean()), .search = this, .searches = searches, .order = HeapOrder::bitmap};
+            .heap_pages = searches * table.indexes[index].heap_pages_of(rows.mean()),
+            .search = this,
+            .searches = searches,
+            .order = HeapOrder::bitmap};
   }
 };
 
@@ -116,7 +119,9 @@ inline Demand demand_of(const TableScan& scan, const TableShape& table) {
   auto rows = static_cast<double>(scan.partitions == 0 ? table.options.rows
                                                        : table.partitions.loaded_rows(0));
   if (scan.limit) rows = std::min(rows, scan.limit->mean());
-  return {.rows = runs * rows, .heap_pages = runs * rows * table.pages_per_row, .order = HeapOrder::sequential};
+  return {.rows = runs * rows,
+          .heap_pages = runs * rows * table.pages_per_row,
+          .order = HeapOrder::sequential};
 }
 
 struct Insert {

@@ -19,7 +19,9 @@ inline Cached cached(double pages, double uses, double lifetime) {
 }
 
 /// The lifetime at which a figure that rises with it, such as the pages cached, reaches `target`.
-/// It is short by up to `tolerance`, and from 1e-6 to 1e15: the longest if the target is never reached.
-double lifetime_for(double target, const std::function<double(double lifetime)>& figure, double tolerance = 0.01);
+/// It is short by up to `tolerance`, and from 1e-6 to 1e15: the longest if the target is never
+/// reached.
+double lifetime_for(double target, const std::function<double(double lifetime)>& figure,
+                    double tolerance = 0.01);
 
 }  // namespace pgwhatif::analytic

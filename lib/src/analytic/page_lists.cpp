@@ -5,7 +5,6 @@
 #include <map>
 #include <vector>
 
-
 #include "analytic/cache.hpp"
 #include "core/reclaim_rules.hpp"
 
@@ -75,7 +74,8 @@ ListTimes list_times(std::span<const CachedPages> classes, const Caches& caches,
     for (const CachedPages& each : merged) {
       const ListState state = list_state(each, times_at(inactive_s));
       sum = {sum.inactive + each.pages * state.inactive, sum.active + each.pages * state.active,
-             sum.reads + each.pages * state.reads, sum.activations + each.pages * state.activations};
+             sum.reads + each.pages * state.reads,
+             sum.activations + each.pages * state.activations};
     }
     return sum;
   };

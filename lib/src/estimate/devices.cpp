@@ -32,7 +32,8 @@ Capacity capacity_of(DeviceLimit limit, const DeviceOptions& device, const Scena
     if (capacity.servers == 0) return capacity;
     const auto share_of = [&](const Service& service) {
       const double overhead_s = slots ? to_seconds(device.request_overhead) : 0;
-      return Io{service.first_page_s - service.further_page_s + overhead_s, service.further_page_s} *
+      return Io{service.first_page_s - service.further_page_s + overhead_s,
+                service.further_page_s} *
              (1 / capacity.servers);
     };
     read = share_of(service_of(device, false));
@@ -71,7 +72,8 @@ Devices::Devices(const Scenario& scenario) {
   wal = service_of(log, true);
   wal.first_page_s += to_seconds(log.request_overhead) + host_s;
   flush_s = to_seconds(log.flush_latency);
-  wal_request_pages = std::max<double>(1, static_cast<double>(log.max_request_size.count) / kPageSize);
+  wal_request_pages =
+      std::max<double>(1, static_cast<double>(log.max_request_size.count) / kPageSize);
   for (int number = 1; number < sim::kDeviceLimits; ++number) {
     const auto limit = static_cast<DeviceLimit>(number);
     std::vector<Capacity> found{capacity_of(limit, data, scenario)};

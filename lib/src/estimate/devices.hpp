@@ -24,7 +24,9 @@ struct Capacity {
   double saved_s = 0;   ///< The depth of that bucket.
 
   [[nodiscard]] double time_for(const DeviceUse& use) const;
-  [[nodiscard]] bool delays_reads() const { return seconds.reads.requests + seconds.reads.pages > 0; }
+  [[nodiscard]] bool delays_reads() const {
+    return seconds.reads.requests + seconds.reads.pages > 0;
+  }
   [[nodiscard]] bool delays_wal() const { return seconds.wal.requests + seconds.wal.pages > 0; }
 };
 

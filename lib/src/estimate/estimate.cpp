@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/units.hpp"
 #include "estimate/figures.hpp"
 #include "estimate/scope.hpp"
 #include "estimate/sustained_start.hpp"
@@ -15,14 +16,13 @@
 #include "scenario/embedded.hpp"
 #include "scenario/node.hpp"
 #include "scenario/resolve.hpp"
-#include "core/units.hpp"
 
 namespace pgwhatif {
 namespace {
 
 double measured_error(const char* figure) {
-  schema::Node errors =
-      schema::parse_toml(embedded_text("estimate_accuracy.toml").value_or(""), "models/estimate_accuracy.toml");
+  schema::Node errors = schema::parse_toml(embedded_text("estimate_accuracy.toml").value_or(""),
+                                           "models/estimate_accuracy.toml");
   return parse_number(errors.take(figure).value().value());
 }
 
@@ -44,11 +44,12 @@ void estimate_transactions(const estimation::Server& server, Result& result) {
   if (rate < most) return;
   result.latency_ms = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
   for (TransactionResult& each : result.by_transaction) each.latency_ms = result.latency_ms;
-  add_notice(result, {.code = notice_code::kArrivalBacklog,
-                      .key = "workload.rate",
-                      .text = fmt::format("Overload: {} transactions arrive per second and {} can be "
-                                          "served, so latency grows without end.",
-                                          format_number(rate), format_number(most))});
+  add_notice(result,
+             {.code = notice_code::kArrivalBacklog,
+              .key = "workload.rate",
+              .text = fmt::format("Overload: {} transactions arrive per second and {} can be "
+                                  "served, so latency grows without end.",
+                                  format_number(rate), format_number(most))});
 }
 
 }  // namespace
@@ -57,7 +58,8 @@ Result estimate(const Scenario& scenario) {
   if (scenario.measure == Measure::decode)
     throw InputError("measure: the estimate has no logical decoding; use run");
   const bool vacuums = scenario.measure == Measure::vacuum;
-  const estimation::Server server(resolve(vacuums ? scenario : estimation::sustained_start(scenario)));
+  const estimation::Server server(
+      resolve(vacuums ? scenario : estimation::sustained_start(scenario)));
   Result result{.scenario = scenario};
   if (vacuums) {
     estimate_vacuum(server.scenario, server.database, server.devices, result);

@@ -48,18 +48,23 @@ Backlog backlog_of(const SteadyState& state, int group, double most_tps) {
   if (state.tps[group] < count.rate) return {.steady_s = HUGE_VAL};
   double serving_s = 0;
   for (std::size_t type = 0; type < state.needs.size(); ++type) {
-    if (state.needs[type].group == group) serving_s += state.needs[type].share * phases.quiet.by_type[type].sum();
+    if (state.needs[type].group == group)
+      serving_s += state.needs[type].share * phases.quiet.by_type[type].sum();
   }
-  Backlog backlog{.steady_s = serving_s * wait_at_servers(count.rate * (serving_s + count.think_s) / count.clients, count.clients)};
+  Backlog backlog{.steady_s = serving_s * wait_at_servers(count.rate * (serving_s + count.think_s) /
+                                                              count.clients,
+                                                          count.clients)};
   if (phases.burst.time_share == 0) return backlog;
   const double short_by = count.rate - phases.burst.tps[group];
   if (short_by <= 0) return backlog;
-  backlog.share = std::min(1.0, phases.burst.time_share * (1 + short_by / std::max(most_tps - count.rate, 1e-9)));
+  backlog.share = std::min(
+      1.0, phases.burst.time_share * (1 + short_by / std::max(most_tps - count.rate, 1e-9)));
   backlog.longest_s = phases.burst_s * short_by / count.rate;
   return backlog;
 }
 
-void add_modes(const SteadyState& state, std::size_t type, const Backlog& backlog, std::vector<LatencyMode>& modes) {
+void add_modes(const SteadyState& state, std::size_t type, const Backlog& backlog,
+               std::vector<LatencyMode>& modes) {
   const Need& need = state.needs[type];
   for (const Phase* phase : {&state.phases.quiet, &state.phases.burst}) {
     if (phase->time_share == 0) continue;
@@ -68,13 +73,15 @@ void add_modes(const SteadyState& state, std::size_t type, const Backlog& backlo
                                             : phase->time_share * phase->tps[need.group];
     const TimeSplit& split = phase->by_type[type];
     const double waited_s = burst ? backlog.longest_s : 0;
-    modes.push_back({weight * need.share, split.sum() + backlog.steady_s + waited_s / 2,
-                     split.variance + 3 * backlog.steady_s * backlog.steady_s + waited_s * waited_s / 12});
+    modes.push_back(
+        {weight * need.share, split.sum() + backlog.steady_s + waited_s / 2,
+         split.variance + 3 * backlog.steady_s * backlog.steady_s + waited_s * waited_s / 12});
   }
 }
 
 /// Fills what a Result and a PoolResult have alike.
-void fill_clients(const Server& server, const SteadyState& state, int group, double most_tps, auto& result) {
+void fill_clients(const Server& server, const SteadyState& state, int group, double most_tps,
+                  auto& result) {
   result.tps = state.tps[group];
   result.transactions = std::llround(std::ceil(result.tps * state.traffic.cycle_s));
   const Backlog backlog = backlog_of(state, group, most_tps);
@@ -83,14 +90,21 @@ void fill_clients(const Server& server, const SteadyState& state, int group, dou
     if (state.needs[type].group != group) continue;
     const std::size_t first = modes.size();
     add_modes(state, type, backlog, modes);
-    result.by_transaction.push_back({server.groups[group].transactions[result.by_transaction.size()].name,
+    result.by_transaction.push_back(
+        {server.groups[group].transactions[result.by_transaction.size()].name,
          result.tps * state.needs[type].share, summarise_modes(std::span(modes).subspan(first))});
   }
   result.latency_ms = summarise_modes(modes);
   double serving_ms = 0;
-  for (const auto& [name, part] : {std::pair{"reads", &TimeSplit::reads}, {"writes", &TimeSplit::writes},
-        {"wal", &TimeSplit::wal}, {"locks", &TimeSplit::locks}, {"cpu", &TimeSplit::cpu}, {"client", &TimeSplit::client}}) {
-    const auto of_type = [part = part](const Phase& phase, std::size_t type) { return phase.by_type[type].*part; };
+  for (const auto& [name, part] : {std::pair{"reads", &TimeSplit::reads},
+                                   {"writes", &TimeSplit::writes},
+                                   {"wal", &TimeSplit::wal},
+                                   {"locks", &TimeSplit::locks},
+                                   {"cpu", &TimeSplit::cpu},
+                                   {"client", &TimeSplit::client}}) {
+    const auto of_type = [part = part](const Phase& phase, std::size_t type) {
+      return phase.by_type[type].*part;
+    };
     serving_ms += result.time_split_ms[name] = 1000 * per_transaction(state, group, of_type);
   }
   result.time_split_ms["replication"] = 0;
@@ -113,23 +127,27 @@ void fill_devices(const Server& server, const SteadyState& state, Result& result
   const Phases& phases = state.phases;
   const Io wal{phases.mean([](const Phase& each) { return each.wal.requests; }),
                phases.mean([](const Phase& each) { return each.wal.pages; })};
-  const double read_s = per_transaction(state, 0, [](const Phase& each, std::size_t) { return each.read_s; });
+  const double read_s =
+      per_transaction(state, 0, [](const Phase& each, std::size_t) { return each.read_s; });
   const double flushes = phases.mean([](const Phase& each) { return each.flushes; });
-  const double flushing = phases.mean([](const Phase& each) { return each.flushes * each.flush_s; });
+  const double flushing =
+      phases.mean([](const Phase& each) { return each.flushes * each.flush_s; });
   if (!server.scenario.storage.wal) writes += wal;
   result.devices.push_back({"data", load_of(reads, read_s), load_of(writes, NAN)});
   if (server.scenario.storage.wal) result.devices.push_back({"wal", {}, load_of(wal, NAN)});
   result.per_transaction.device_reads = reads.requests / result.tps;
   result.per_transaction.device_writes = writes.requests / result.tps;
-  result.wal = {.bytes = result.per_transaction.wal_bytes * result.tps * result.elapsed_s,
-                .flushes = flushes * result.elapsed_s,
-                .flush_ms = flushes > 0 ? 1000 * flushing / flushes : 0,
-                .peak_size_bytes = static_cast<double>(server.scenario.postgres.max_wal_size.count)};
+  result.wal = {
+      .bytes = result.per_transaction.wal_bytes * result.tps * result.elapsed_s,
+      .flushes = flushes * result.elapsed_s,
+      .flush_ms = flushes > 0 ? 1000 * flushing / flushes : 0,
+      .peak_size_bytes = static_cast<double>(server.scenario.postgres.max_wal_size.count)};
 }
 
 }  // namespace
 
-void fill_figures(const Server& server, const SteadyState& state, const SteadyState& flat_out, Result& result) {
+void fill_figures(const Server& server, const SteadyState& state, const SteadyState& flat_out,
+                  Result& result) {
   result.elapsed_s = state.traffic.cycle_s;
   fill_clients(server, state, 0, flat_out.phases.quiet.tps[0], result);
   for (const PoolOptions& pool : server.scenario.workload.pools) {
@@ -137,14 +155,18 @@ void fill_figures(const Server& server, const SteadyState& state, const SteadySt
     fill_clients(server, state, static_cast<int>(result.pools.size()), HUGE_VAL, each);
   }
   const std::size_t cpu = server.devices.capacities.size() + kCpuWait;
-  result.cpu_busy_cores = server.scenario.host.vcpus * state.phases.mean([cpu](const Phase& each) { return each.used[cpu]; });
+  result.cpu_busy_cores = server.scenario.host.vcpus *
+                          state.phases.mean([cpu](const Phase& each) { return each.used[cpu]; });
   const auto of_all = [&](const auto& figure) { return per_second(state, figure) / result.tps; };
   const auto of_own = [&](const auto& figure) {
-    return of_all([&](const Need& need, const Work& work) { return need.group == 0 ? figure(need, work) : 0; });
+    return of_all([&](const Need& need, const Work& work) {
+      return need.group == 0 ? figure(need, work) : 0;
+    });
   };
   const double pins = of_own([](const Need&, const Work& work) { return work.buffer_pins; });
   const double misses = of_own([](const Need& need, const Work&) { return need.misses.buffers; });
-  const double missed_twice = of_own([](const Need& need, const Work&) { return need.misses.page_cache; });
+  const double missed_twice =
+      of_own([](const Need& need, const Work&) { return need.misses.page_cache; });
   result.per_transaction = {
       .wal_bytes = of_all([](const Need& need, const Work&) { return need.wal_bytes; }),
       .wal_records = of_all([](const Need&, const Work& work) { return work.wal_records; }),
@@ -152,8 +174,10 @@ void fill_figures(const Server& server, const SteadyState& state, const SteadySt
       .buffer_reads = misses,
       .cpu_ms = 1000 * result.cpu_busy_cores / result.tps,
       .buffer_hits = std::max(pins - misses, 0.0),
-      .temp_bytes = of_own([](const Need&, const Work& work) { return work.temp_pages * kPageSize; })};
-  result.caches = {pins > 0 ? std::max(0.0, 1 - misses / pins) : 1, misses > 0 ? 1 - missed_twice / misses : 1,
+      .temp_bytes =
+          of_own([](const Need&, const Work& work) { return work.temp_pages * kPageSize; })};
+  result.caches = {pins > 0 ? std::max(0.0, 1 - misses / pins) : 1,
+                   misses > 0 ? 1 - missed_twice / misses : 1,
                    state.traffic.page_cache_pages * kPageSize, server.database.pages() * kPageSize};
   fill_devices(server, state, result);
   result.bottleneck = bottleneck_of(server, state);
@@ -166,7 +190,8 @@ Bottleneck bottleneck_of(const Server& server, const SteadyState& state) {
     return per_transaction(state, 0, seconds) * state.tps[0] / count.clients;
   };
   const auto part = [&](double TimeSplit::* member) {
-    return share_of([member](const Phase& phase, std::size_t type) { return phase.by_type[type].*member; });
+    return share_of(
+        [member](const Phase& phase, std::size_t type) { return phase.by_type[type].*member; });
   };
   const auto used = [&](std::size_t at) {
     return std::min(1.0, state.phases.mean([at](const Phase& phase) { return phase.used[at]; }));
@@ -180,7 +205,9 @@ Bottleneck bottleneck_of(const Server& server, const SteadyState& state) {
       return capacities[at].delays_reads() ? state.needs[type].misses.waits * phase.waits[at] : 0;
     });
     const double in_wal = share_of([&](const Phase& phase, std::size_t type) {
-      return capacities[at].delays_wal() ? phase.by_type[type].wal * std::min(1.0, phase.waits[at] / phase.flush_s) : 0;
+      return capacities[at].delays_wal()
+                 ? phase.by_type[type].wal * std::min(1.0, phase.waits[at] / phase.flush_s)
+                 : 0;
     });
     read_latency -= in_reads;
     wal_latency -= in_wal;
@@ -203,7 +230,9 @@ Bottleneck bottleneck_of(const Server& server, const SteadyState& state) {
   for (const Limit& limit : limits) idle -= limit.time_share;
   if (count.rate > 0 && state.tps[0] >= count.rate) add(kArrivalRate, std::max(idle, 0.05));
   if (count.rate == 0 && count.think_s > 0) add(kThinkTime, idle);
-  std::erase_if(limits, [](const Limit& limit) { return limit.time_share < 1e-4 && limit.utilisation.value_or(0) < 0.01; });
+  std::erase_if(limits, [](const Limit& limit) {
+    return limit.time_share < 1e-4 && limit.utilisation.value_or(0) < 0.01;
+  });
   return find_bottleneck(std::move(limits), Measure::transactions);
 }
 

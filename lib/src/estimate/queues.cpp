@@ -38,7 +38,8 @@ class QueueModel {
     const auto filled = std::ranges::max_element(devices_.capacities, {}, time_on);
     const auto at = static_cast<std::size_t>(filled - devices_.capacities.begin());
     const double burst_s = time_on(*filled) * burst_pages / writeback.pages;
-    const double queued_s = queue_in_a_burst(*filled, time_on(*filled) / writeback.requests, burst_s);
+    const double queued_s =
+        queue_in_a_burst(*filled, time_on(*filled) / writeback.requests, burst_s);
     if (queued_s <= 0) return {settle(none, true)};
 
     std::vector<double> full = none;
@@ -49,8 +50,8 @@ class QueueModel {
     if (spare <= made_in_bursts) return {settle(full, true)};
     // Arrivals that a burst holds up are served after it, so they make as much work as ever.
     const bool paced = groups_[0].rate > 0 && phases.quiet.tps[0] >= groups_[0].rate;
-    phases.burst.time_share =
-        std::min(1.0, time_on(*filled) / (paced ? spare : spare - made_in_bursts + time_on(*filled)));
+    phases.burst.time_share = std::min(
+        1.0, time_on(*filled) / (paced ? spare : spare - made_in_bursts + time_on(*filled)));
     phases.quiet.time_share = 1 - phases.burst.time_share;
     phases.burst_s = burst_s / spare;
     for (Phase* phase : {&phases.quiet, &phases.burst}) add_writeback_use(*phase);
@@ -59,7 +60,8 @@ class QueueModel {
 
  private:
   /// The time that a request waits behind writeback, which keeps every slot of the queue taken.
-  [[nodiscard]] double queue_in_a_burst(const Capacity& filled, double request_s, double burst_s) const {
+  [[nodiscard]] double queue_in_a_burst(const Capacity& filled, double request_s,
+                                        double burst_s) const {
     const DeviceOptions& device = scenario_.storage.data;
     if (filled.servers >= device.nr_requests * device.stripes) return 0;
     double queued_s = device.nr_requests * device.stripes * request_s - devices_.read.first_page_s;
@@ -87,7 +89,8 @@ class QueueModel {
   /// The wait that a resource's own queue gives, short of being used up.
   [[nodiscard]] double queueing(const Phase& phase, std::size_t at) const {
     const double seen = phase.used[at] * (clients_ - 1) / clients_;
-    if (at == others_ + kCpuWait) return kRegularService * wait_at_servers(seen, scenario_.host.vcpus);
+    if (at == others_ + kCpuWait)
+      return kRegularService * wait_at_servers(seen, scenario_.host.vcpus);
     if (at == others_ + kLockWait) return kRegularService * lock_weight_s_ * seen / (1 - seen);
     if (at >= others_ || devices_.capacities[at].servers == 0) return 0;
     return kRegularService * devices_.read.first_page_s *
@@ -162,26 +165,30 @@ class QueueModel {
     const double transfer_s =
         misses.waits > 0 ? (misses.page_cache - misses.waits) * read.further_page_s : 0;
     const double cpu_s = need.cpu_s + wakeups * wakeup_s_;
-    TimeSplit split{
-        .reads = misses.waits * phase.read_s + transfer_s,
-        .writes = (need.writeback.pages + need.wal_bytes / sim::kPageSize) * phase.waits[others_ + kDirtyWait],
-        .wal = need.commits * commit_s_,
-        .locks = need.locks.rows * phase.waits[others_ + kLockWait],
-        .cpu = cpu_s * (1 + queued),
-        .client = need.client_s + need.client_cpu_s * (1 + queued)};
+    TimeSplit split{.reads = misses.waits * phase.read_s + transfer_s,
+                    .writes = (need.writeback.pages + need.wal_bytes / sim::kPageSize) *
+                              phase.waits[others_ + kDirtyWait],
+                    .wal = need.commits * commit_s_,
+                    .locks = need.locks.rows * phase.waits[others_ + kLockWait],
+                    .cpu = cpu_s * (1 + queued),
+                    .client = need.client_s + need.client_cpu_s * (1 + queued)};
     const auto square = [](double value) { return value * value; };
     // A wait for a lock is nothing or, at times, exponential.
     const sim::Collisions& rows = need.locks.collisions;
     const double collides =
-        rows.hottest > 0 ? std::clamp(phase.used[others_ + kLockWait] * rows.same_item / rows.hottest, 1e-6, 1.0) : 1;
+        rows.hottest > 0
+            ? std::clamp(phase.used[others_ + kLockWait] * rows.same_item / rows.hottest, 1e-6, 1.0)
+            : 1;
     split.variance =
         misses.waits_variance * square(phase.read_s) +
         misses.waits * square(read.first_page_s) * read.variation +
         square(kQueueSpread * (misses.waits + need.commits) * read_wait_s) +
-        need.commits * (square(devices_.wal.first_page_s) * devices_.wal.variation * (1 + busy_flusher_) +
-                        square(phase.flush_s) * busy_flusher_ * (1.0 / 3 - busy_flusher_ / 4)) +
+        need.commits *
+            (square(devices_.wal.first_page_s) * devices_.wal.variation * (1 + busy_flusher_) +
+             square(phase.flush_s) * busy_flusher_ * (1.0 / 3 - busy_flusher_ / 4)) +
         square(split.locks) * (2 / collides - 1) / std::max(need.locks.rows, 1.0) +
-        square(cpu_s) * (square(scenario_.host.cpu.jitter) + std::min(queued, 1.0) * queued) / std::max(wakeups, 1.0);
+        square(cpu_s) * (square(scenario_.host.cpu.jitter) + std::min(queued, 1.0) * queued) /
+            std::max(wakeups, 1.0);
     return split;
   }
 
@@ -198,25 +205,30 @@ class QueueModel {
                          commits * (phase.by_type[0].sum()) > postgres_.commit_siblings;
     const auto flushes_in = [&](double flush_s) {
       const double by_commits = commits / (others * flush_s + std::exp(-others * flush_s));
-      const double by_writer = std::max(bytes > 0 ? 1 / to_seconds(postgres_.wal_writer_delay) : 0,
-                   bytes / std::max<double>(postgres_.wal_writer_flush_after.count, sim::kPageSize));
+      const double by_writer = std::max(
+          bytes > 0 ? 1 / to_seconds(postgres_.wal_writer_delay) : 0,
+          bytes / std::max<double>(postgres_.wal_writer_flush_after.count, sim::kPageSize));
       return std::min(1 / flush_s, std::max(by_commits, by_writer));
     };
     const double pages = bytes > 0 ? bytes / flushes_in(phase.flush_s) / sim::kPageSize : 0;
-    const double on_cpu_s = (wakeup_s_ + (pages + 1) * wal_page_s()) * (1 + phase.waits[others_ + kCpuWait]) +
-                            slice_s_ * phase.waits[others_ + kCpuWait];
+    const double on_cpu_s =
+        (wakeup_s_ + (pages + 1) * wal_page_s()) * (1 + phase.waits[others_ + kCpuWait]) +
+        slice_s_ * phase.waits[others_ + kCpuWait];
     phase.flush_s = on_cpu_s;
     if (postgres_.fsync) {
-      phase.flush_s += devices_.wal.first_page_s + wal_wait_s + devices_.flush_s +
-                       std::min(pages, devices_.wal_request_pages - 1) * devices_.wal.further_page_s +
-                       (delayed ? to_seconds(postgres_.commit_delay) : 0);
+      phase.flush_s +=
+          devices_.wal.first_page_s + wal_wait_s + devices_.flush_s +
+          std::min(pages, devices_.wal_request_pages - 1) * devices_.wal.further_page_s +
+          (delayed ? to_seconds(postgres_.commit_delay) : 0);
     }
     phase.flushes = postgres_.fsync ? flushes_in(phase.flush_s) : 0;
     phase.wal = {phase.flushes, bytes / sim::kPageSize + phase.flushes};
-    phase.wal.requests = std::max(phase.flushes, phase.wal.pages / devices_.wal_request_pages + phase.flushes / 2);
+    phase.wal.requests =
+        std::max(phase.flushes, phase.wal.pages / devices_.wal_request_pages + phase.flushes / 2);
     busy_flusher_ = std::min(1.0, phase.flushes * phase.flush_s) * (clients_ - 1) / clients_;
     // A client that comes straight back has just missed the next flush, and waits out all of it.
-    const double away = commits > 0 ? std::max(clients_ / commits - commit_s_, 1e-9) / phase.flush_s : 1;
+    const double away =
+        commits > 0 ? std::max(clients_ / commits - commit_s_, 1e-9) / phase.flush_s : 1;
     const double left = away > 1e3 ? 0.5 : 1 - away + 1 / std::expm1(std::min(1 / away, 50.0));
     commit_s_ = phase.flush_s * (1 + busy_flusher_ * left);
   }
@@ -234,16 +246,20 @@ class QueueModel {
       const double rate = rate_of(phase, need);
       wakeups += rate * wakeups_of(need);
       busy += rate * (need.cpu_s + need.background_cpu_s + need.client_cpu_s);
-      for (const Io& each : {need.misses.reads, need.upkeep_reads, need.paced_writes, need.writeback})
+      for (const Io& each :
+           {need.misses.reads, need.upkeep_reads, need.paced_writes, need.writeback})
         io += each * rate;
     }
-    busy += wakeups * wakeup_s_ + (io.requests * to_seconds(costs.device_request + 2 * costs.context_switch) +
-             io.pages * to_seconds(costs.device_page)) / costs.speed;
+    busy += wakeups * wakeup_s_ +
+            (io.requests * to_seconds(costs.device_request + 2 * costs.context_switch) +
+             io.pages * to_seconds(costs.device_page)) /
+                costs.speed;
     const double cores = scenario_.host.vcpus;
     phase.used[others_ + kCpuWait] = busy / cores;
     slice_s_ = busy / (wakeups + io.requests);
     const double idle_s = std::max(cores - busy, 0.0) / (wakeups + io.requests);
-    wakeup_s_ = to_seconds(costs.context_switch + sim::cost_of_idling(costs, idle_s * 1e9)) / costs.speed;
+    wakeup_s_ =
+        to_seconds(costs.context_switch + sim::cost_of_idling(costs, idle_s * 1e9)) / costs.speed;
   }
 
   void count_devices(Phase& phase) const {
@@ -271,7 +287,8 @@ class QueueModel {
       const HeldLocks& held = needs_[type].locks;
       if (held.rows == 0) continue;
       const TimeSplit& split = phase.by_type[type];
-      const double hold_s = split.wal + (split.reads + split.cpu + split.client) * held.held_share + wakeup_s_;
+      const double hold_s =
+          split.wal + (split.reads + split.cpu + split.client) * held.held_share + wakeup_s_;
       const double rate = rate_of(phase, needs_[type]) * held.rows;
       hottest += rate * held.collisions.hottest * hold_s;
       lock_weight_s_ += rate * hold_s * held.collisions.same_item / held.collisions.hottest;

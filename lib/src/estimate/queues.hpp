@@ -65,7 +65,8 @@ struct Phases {
   double burst_s = 0;
 
   [[nodiscard]] double mean(const auto& figure) const {
-    return quiet.time_share * figure(quiet) + (burst.time_share > 0 ? burst.time_share * figure(burst) : 0);
+    return quiet.time_share * figure(quiet) +
+           (burst.time_share > 0 ? burst.time_share * figure(burst) : 0);
   }
   [[nodiscard]] double tps(int group) const {
     return mean([group](const Phase& phase) { return phase.tps[group]; });

@@ -46,8 +46,9 @@ std::vector<Updates> updates_of(const Server& server, const SteadyState& state) 
   for (std::size_t table = 0; table < changes.size(); ++table) {
     const auto rows = static_cast<double>(server.database.tables[table].options.rows);
     const double aged = start.table == TableStart::aged ? sim::kUpdatesToSettle * rows : 0;
-    updates.push_back({start.prior_updates > 0 ? start.prior_updates * changes[table].updated / all : aged,
-                       changes[table].updated * kCyclesEstimated * state.traffic.cycle_s});
+    updates.push_back(
+        {start.prior_updates > 0 ? start.prior_updates * changes[table].updated / all : aged,
+         changes[table].updated * kCyclesEstimated * state.traffic.cycle_s});
   }
   return updates;
 }
@@ -62,7 +63,8 @@ void keep_worst_locks(SteadyState& state, std::span<const double> rates) {
   for (std::size_t type = 0; type < rates.size(); ++type) {
     HeldLocks& kept = state.needs[type].locks;
     for (const HeldLocks& held : state.work[type].locks) {
-      if (held.table == worst && held.rows * held.collisions.hottest > kept.rows * kept.collisions.hottest)
+      if (held.table == worst &&
+          held.rows * held.collisions.hottest > kept.rows * kept.collisions.hottest)
         kept = held;
     }
   }
@@ -73,7 +75,8 @@ void find_needs(const Server& server, SteadyState& state, std::span<const double
   const Scenario& scenario = server.scenario;
   const CpuCosts& costs = scenario.host.cpu;
   const Traffic& traffic = state.traffic;
-  const Upkeep upkeep = autovacuum_upkeep(scenario, server.database, row_changes(server, state), traffic);
+  const Upkeep upkeep =
+      autovacuum_upkeep(scenario, server.database, row_changes(server, state), traffic);
   const auto changes_of = [](const Work& work) {
     double pages = work.new_pages;
     for (const Visit& visit : work.visits) pages += visit.changes;
@@ -85,19 +88,24 @@ void find_needs(const Server& server, SteadyState& state, std::span<const double
     changes += rates[type] * changes_of(state.work[type]);
     misses += rates[type] * traffic.by_type[type].buffers;
   }
-  const double by_writer = std::min(traffic.evictions, scenario.postgres.bgwriter_lru_maxpages /
-                                                           to_seconds(scenario.postgres.bgwriter_delay));
-  const Duration compression = sim::image_compression(scenario.postgres.wal_compression, costs).cost;
+  const double by_writer =
+      std::min(traffic.evictions, scenario.postgres.bgwriter_lru_maxpages /
+                                      to_seconds(scenario.postgres.bgwriter_delay));
+  const Duration compression =
+      sim::image_compression(scenario.postgres.wal_compression, costs).cost;
   state.needs.clear();
   for (std::size_t type = 0; type < rates.size(); ++type) {
     const Work& work = state.work[type];
     const Misses& missed = traffic.by_type[type];
     const double part = changes_of(work) / changes;
     const double wal_bytes = work.wal_bytes + missed.image_bytes;
-    const double cpu_s = work.cpu_s + missed.buffers * to_seconds(costs.page_read) +
+    const double cpu_s =
+        work.cpu_s + missed.buffers * to_seconds(costs.page_read) +
         missed.buffers / misses * (traffic.evictions - by_writer) * to_seconds(costs.page_write) +
-        missed.images * to_seconds(compression) + wal_bytes / sim::kPageSize * to_seconds(costs.wal_page) / 2;
-    const double background_s = (by_writer + traffic.checkpoint.pages) * to_seconds(costs.page_write) + upkeep.cpu_s;
+        missed.images * to_seconds(compression) +
+        wal_bytes / sim::kPageSize * to_seconds(costs.wal_page) / 2;
+    const double background_s =
+        (by_writer + traffic.checkpoint.pages) * to_seconds(costs.page_write) + upkeep.cpu_s;
     Io writeback = traffic.writeback;
     writeback += upkeep.io.writes;
     state.needs.push_back({.group = work.group,
@@ -126,7 +134,10 @@ double peak_rate(const WorkloadOptions& workload) {
 }
 
 Server::Server(Scenario resolved)
-    : scenario(std::move(resolved)), database(scenario), devices(scenario), groups{scenario.workload} {
+    : scenario(std::move(resolved)),
+      database(scenario),
+      devices(scenario),
+      groups{scenario.workload} {
   for (const PoolOptions& pool : scenario.workload.pools)
     groups.push_back(sim::workload_of(pool, scenario.workload));
   for (const WorkloadOptions& group : groups)
@@ -137,7 +148,8 @@ SteadyState Server::at_rate(double rate) const {
   SteadyState state;
   for (const WorkloadOptions& group : groups) {
     const double given = state.groups.empty() ? rate : peak_rate(group);
-    state.groups.push_back({static_cast<double>(group.clients), to_seconds(group.think_time), given});
+    state.groups.push_back(
+        {static_cast<double>(group.clients), to_seconds(group.think_time), given});
     state.tps.push_back(given > 0 ? given : kFirstGuess);
   }
   for (int round = 0; round < kMostRounds; ++round) {
@@ -145,18 +157,22 @@ SteadyState Server::at_rate(double rate) const {
     state.work.clear();
     for (int group = 0; group < std::ssize(groups); ++group) {
       for (const sim::TransactionType& type : mixes[group].types)
-        state.work.emplace_back(work_of(type, groups[group], scenario, database, updates)).group = group;
+        state.work.emplace_back(work_of(type, groups[group], scenario, database, updates)).group =
+            group;
     }
     const std::vector<double> rates = rates_by_type(state);
-    const bool young = scenario.start.table == TableStart::fresh && scenario.start.prior_updates == 0;
+    const bool young =
+        scenario.start.table == TableStart::fresh && scenario.start.prior_updates == 0;
     state.traffic = traffic_of(scenario, database, state.work, rates,
                                young ? state.traffic.cycle_s * kCyclesEstimated / 2 : HUGE_VAL);
     find_needs(*this, state, rates);
-    state.phases = solve_queues(scenario, devices, state.needs, state.groups, state.traffic.burst_pages);
+    state.phases =
+        solve_queues(scenario, devices, state.needs, state.groups, state.traffic.burst_pages);
     double change = 0;
     for (int group = 0; group < std::ssize(groups); ++group) {
       const double given = state.groups[group].rate;
-      const double found = given > 0 && state.phases.quiet.tps[group] >= given ? given : state.phases.tps(group);
+      const double found =
+          given > 0 && state.phases.quiet.tps[group] >= given ? given : state.phases.tps(group);
       change = std::max(change, std::abs(std::log(found / state.tps[group])));
       state.tps[group] = found;
     }

@@ -55,7 +55,8 @@ struct Stretch : PageRates {
 
 std::pair<double, double> pages_of(const Band& band, const Visit& visit, double pages) {
   const double length = std::min(pages, std::max((band.to - band.from) * pages, visit.run_pages));
-  const double first = std::clamp(std::floor(band.from * pages + 1e-6), 0.0, pages - std::ceil(length));
+  const double first =
+      std::clamp(std::floor(band.from * pages + 1e-6), 0.0, pages - std::ceil(length));
   return {first, std::min(pages, std::max(std::round(band.to * pages), first + std::ceil(length)))};
 }
 
@@ -118,7 +119,8 @@ class TrafficModel {
                                     : PageRates{visit.uses, visit.pins, visit.changes};
         if (visit.scattered) scattered_[visit.relation] = true;
         for (const Band& band : visit.bands) {
-          const auto [first, end] = pages_of(band, visit, database_.relations[visit.relation].pages);
+          const auto [first, end] =
+              pages_of(band, visit, database_.relations[visit.relation].pages);
           const double each = rates_[type] * band.share / (end - first);
           steps[visit.relation][first].add(rates, each);
           steps[visit.relation][end].add(rates, -each);
@@ -132,7 +134,8 @@ class TrafficModel {
       for (auto step = steps[relation].rbegin(); step != steps[relation].rend(); ++step) {
         level.add(step->second, -1);
         if (std::next(step) == steps[relation].rend()) break;
-        Stretch stretch{level, relation, std::next(step)->first, step->first - std::next(step)->first};
+        Stretch stretch{level, relation, std::next(step)->first,
+                        step->first - std::next(step)->first};
         stretch.changes = std::max(stretch.changes, 0.0);
         stretch.scans = std::max(stretch.scans, 0.0);
         stretch.uses = std::max({stretch.uses, stretch.changes, 0.0});
@@ -179,9 +182,10 @@ class TrafficModel {
   void find_cycle() {
     const auto most =
         static_cast<double>(checkpoint_segments(postgres_) * postgres_.wal_segment_size.count);
-    traffic_.cycle_s = std::min(
-        to_seconds(postgres_.checkpoint_timeout),
-        analytic::lifetime_for(most, [&](double cycle_s) { return wal_bytes_in(cycle_s); }, kTolerance));
+    traffic_.cycle_s =
+        std::min(to_seconds(postgres_.checkpoint_timeout),
+                 analytic::lifetime_for(
+                     most, [&](double cycle_s) { return wal_bytes_in(cycle_s); }, kTolerance));
   }
 
   /// A dirty page waits for the next checkpoint to start, and then for its turn. Unless it is
@@ -194,8 +198,8 @@ class TrafficModel {
       const bool logged = database_.relations[each.relation].logged;
       const double stay = logged ? std::min(each.stay_s / wait_s, 2.0) : 0;
       const double by_checkpoint = stay < 1 ? stay * stay / 2 : 1 - std::pow(2 - stay, 2) / 2;
-      const double dirty_s = stay < 1 ? each.stay_s * (1 - stay * stay / 6)
-                                      : wait_s * (1 - std::pow(2 - stay, 3) / 6);
+      const double dirty_s =
+          stay < 1 ? each.stay_s * (1 - stay * stay / 6) : wait_s * (1 - std::pow(2 - stay, 3) / 6);
       const double writes = std::min(1 / (1 / dirtyings + dirty_s),
                                      each.wanted() * each.absent + 1 / traffic_.cycle_s);
       each.checkpointed = writes * by_checkpoint;
@@ -238,8 +242,8 @@ class TrafficModel {
   /// Neighbours that are written together make one request. `batch` gives a page's chance of being
   /// in one batch, and `pages` its writes a second.
   [[nodiscard]] Io merged(const auto& pages, const auto& batch) const {
-    const double longest =
-        std::max(1.0, static_cast<double>(scenario_.storage.data.max_request_size.count) / kPageSize);
+    const double longest = std::max(
+        1.0, static_cast<double>(scenario_.storage.data.max_request_size.count) / kPageSize);
     Io sum;
     for (int relation = 0; relation < std::ssize(database_.relations); ++relation) {
       double overall = 0;
@@ -258,11 +262,11 @@ class TrafficModel {
     const double cycle_s = traffic_.cycle_s;
     traffic_.checkpoint = merged([](const Stretch& each) { return each.checkpointed; },
                                  [&](const Stretch& each) { return each.checkpointed * cycle_s; });
-    const auto threshold = static_cast<double>(
-        dirty_background_threshold(kernel, nearest(traffic_.page_cache_pages)));
+    const auto threshold =
+        static_cast<double>(dirty_background_threshold(kernel, nearest(traffic_.page_cache_pages)));
     // A file is written whole when it expires, or in turn while too much is dirty.
-    const double expiry_s = std::min(
-        {to_seconds(kernel.dirty_expire + kernel.dirty_writeback), cycle_s, traffic_.page_cache_lifetime_s});
+    const double expiry_s = std::min({to_seconds(kernel.dirty_expire + kernel.dirty_writeback),
+                                      cycle_s, traffic_.page_cache_lifetime_s});
     const double period_s =
         std::min(expiry_s, 2 * threshold / std::max(traffic_.evictions + new_pages_, 1e-9));
     const auto batch = [&](const Stretch& each) {
@@ -274,9 +278,8 @@ class TrafficModel {
     const auto longest = static_cast<double>(scenario_.storage.data.max_request_size.count);
     traffic_.writeback += Io{std::min(1.0, kPageSize / longest), 1} * new_pages_;
     constexpr double kChunkPages = 512;  // MIN_WRITEBACK_PAGES
-    traffic_.burst_pages = period_s < expiry_s
-                               ? kChunkPages + traffic_.writeback.pages / 2
-                               : traffic_.writeback.pages * period_s;
+    traffic_.burst_pages = period_s < expiry_s ? kChunkPages + traffic_.writeback.pages / 2
+                                               : traffic_.writeback.pages * period_s;
   }
 
   void add_misses(const Visit& visit, Misses& misses) const {
@@ -284,12 +287,14 @@ class TrafficModel {
     const DeviceOptions& device = scenario_.storage.data;
     const double readahead = static_cast<double>(device.readahead.count) / kPageSize;
     // Readahead doubles from two pages up to its limit.
-    const double run_requests = readahead < 2 ? visit.run_pages
-                                              : 1 + std::log2(std::min(visit.run_pages, readahead)) +
-                                                    std::max(visit.run_pages / readahead - 1, 0.0);
+    const double run_requests = readahead < 2
+                                    ? visit.run_pages
+                                    : 1 + std::log2(std::min(visit.run_pages, readahead)) +
+                                          std::max(visit.run_pages / readahead - 1, 0.0);
     const bool streams = visit.order != HeapOrder::by_row;
     const double at_once =
-        streams ? std::clamp<double>(visit.uses, 1, std::max(1, postgres_.effective_io_concurrency)) : 1;
+        streams ? std::clamp<double>(visit.uses, 1, std::max(1, postgres_.effective_io_concurrency))
+                : 1;
     for (const Band& band : visit.bands) {
       const auto [first, end] = pages_of(band, visit, relation.pages);
       for (const Stretch& each : stretches_of(visit.relation)) {
@@ -302,7 +307,8 @@ class TrafficModel {
         misses.buffers += share * visit.uses * each.absent;
         misses.page_cache += missed;
         misses.reads += {requests, missed};
-        const double beside = scattered_[visit.relation] ? cached_shares_[visit.relation] : each.cached;
+        const double beside =
+            scattered_[visit.relation] ? cached_shares_[visit.relation] : each.cached;
         if (visit.run_pages < 2) misses.reads += mistaken_readahead(beside, readahead) * missed;
         misses.waits += requests / at_once;
         misses.waits_variance += requests / at_once / at_once * (1 - each.read_share);

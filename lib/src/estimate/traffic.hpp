@@ -12,7 +12,9 @@ struct Io {
   double requests = 0;
   double pages = 0;
 
-  Io& operator+=(const Io& other) { return *this = {requests + other.requests, pages + other.pages}; }
+  Io& operator+=(const Io& other) {
+    return *this = {requests + other.requests, pages + other.pages};
+  }
   Io operator*(double factor) const { return {requests * factor, pages * factor}; }
 };
 

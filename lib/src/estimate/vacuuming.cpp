@@ -49,10 +49,12 @@ double run_at(double density, bool at_random) {
 double index_passes(const Garbage& found, const TableShape& table, const PostgresOptions& postgres,
                     Bytes memory) {
   if (found.items < 1 || table.indexes.empty()) return 0;
-  const double bytes = postgres.version < 17
-                           ? 6 * found.items
-                           : found.dirty * (8 + (found.items > 3 * found.dirty ? 16 + table.rows_per_page / 8 : 0));
-  if (found.dirty < kBypassPageShare * table.heap_pages() / found.partitions && bytes < mebibytes(32).count)
+  const double bytes =
+      postgres.version < 17
+          ? 6 * found.items
+          : found.dirty * (8 + (found.items > 3 * found.dirty ? 16 + table.rows_per_page / 8 : 0));
+  if (found.dirty < kBypassPageShare * table.heap_pages() / found.partitions &&
+      bytes < mebibytes(32).count)
     return 0;
   if (postgres.version < 17) memory = std::min(memory, gibibytes(1));
   return std::ceil(bytes / static_cast<double>(memory.count));
@@ -65,8 +67,9 @@ std::array<Sweep, 3> sweeps_of(const Garbage& found, int number, const Scenario&
   const double density = found.dirty / found.pages;
   // Only a gap of 32 pages or more is skipped.
   const double gap = kShortestSkip;
-  const double skipped = found.at_random ? std::pow(1 - density, gap) * (1 + gap * density - density)
-                                         : (density * gap < 1 ? 1 - density : 0);
+  const double skipped = found.at_random
+                             ? std::pow(1 - density, gap) * (1 + gap * density - density)
+                             : (density * gap < 1 ? 1 - density : 0);
   const double changed = found.dirty + found.appended;
   const double dirty_run = run_at(density, found.at_random);
   const double heap_image = database.relations[database.heap_of(number)].image_bytes;
@@ -74,15 +77,25 @@ std::array<Sweep, 3> sweeps_of(const Garbage& found, int number, const Scenario&
     return to_seconds(costs.page_read + costs.buffer_hit) * pages +
            to_seconds(costs.vacuum_page + costs.page_write) * dirtied;
   };
-  Sweep scan{.read = found.pages * (1 - skipped) + found.appended, .dirtied = changed, .dirtied_run = dirty_run, .images = changed};
-  scan.read_run = skipped > 0 ? std::max(1.0, (1 - skipped) / std::max(density * std::pow(1 - density, found.at_random ? gap : 0), 1e-12)) : HUGE_VAL;
+  Sweep scan{.read = found.pages * (1 - skipped) + found.appended,
+             .dirtied = changed,
+             .dirtied_run = dirty_run,
+             .images = changed};
+  scan.read_run =
+      skipped > 0
+          ? std::max(1.0, (1 - skipped) /
+                              std::max(density * std::pow(1 - density, found.at_random ? gap : 0),
+                                       1e-12))
+          : HUGE_VAL;
   scan.uncached = scan.read * (1 - found.cached);
   // An image leaves out the room that pruning has made.
   const double kept = 1 - std::min(1.0, found.items / std::max(changed * table.rows_per_page, 1.0));
   const bool hints = scenario.postgres.data_checksums || scenario.postgres.wal_log_hints;
-  scan.wal_bytes = changed * (heap_image * (hints ? 1 : kept) + wal_size::kVacuum + wal_size::kVisible) +
-                   2 * (found.items + found.pruned);
-  scan.cpu_s = page_work_s(scan.read, changed) + scan.read * table.rows_per_page * to_seconds(costs.vacuum_row);
+  scan.wal_bytes =
+      changed * (heap_image * (hints ? 1 : kept) + wal_size::kVacuum + wal_size::kVisible) +
+      2 * (found.items + found.pruned);
+  scan.cpu_s = page_work_s(scan.read, changed) +
+               scan.read * table.rows_per_page * to_seconds(costs.vacuum_row);
   if (passes == 0) return {scan, Sweep{}, Sweep{}};
 
   Sweep indexes;
@@ -91,36 +104,47 @@ std::array<Sweep, 3> sweeps_of(const Garbage& found, int number, const Scenario&
     const IndexShape& index = table.indexes[at];
     if (index.options.method == IndexMethod::brin) continue;
     const double leaves = static_cast<double>(index.leaves()) / found.partitions;
-    const double reach = std::lerp(1, std::min(1.0, found.pages * found.partitions / table.heap_pages()), index.correlation);
+    const double reach = std::lerp(
+        1, std::min(1.0, found.pages * found.partitions / table.heap_pages()), index.correlation);
     const double entries = found.items * index.options.row_share * index.options.keys_per_row;
     const double per_leaf = entries / std::max(leaves * reach, 1.0);
     const double hit = found.at_random ? -std::expm1(-per_leaf) : std::min(1.0, per_leaf);
     leaves_in_all += leaves;
     indexes.dirtied += leaves * reach * hit;
     indexes.dirtied_run = std::min(indexes.dirtied_run, run_at(hit, found.at_random));
-    indexes.wal_bytes += leaves * reach * hit * (database.relations[database.leaves_of(number, at)].image_bytes * (1 - std::min(1.0, per_leaf * index.leaves_per_entry)) + wal_size::kVacuum) + 2 * entries;
-    indexes.cpu_s += passes * leaves * index.entries_per_leaf * to_seconds(costs.vacuum_index_entry);
+    indexes.wal_bytes += leaves * reach * hit *
+                             (database.relations[database.leaves_of(number, at)].image_bytes *
+                                  (1 - std::min(1.0, per_leaf * index.leaves_per_entry)) +
+                              wal_size::kVacuum) +
+                         2 * entries;
+    indexes.cpu_s +=
+        passes * leaves * index.entries_per_leaf * to_seconds(costs.vacuum_index_entry);
   }
   const bool fits = (scan.read + scan.wal_bytes / kPageSize) / passes + leaves_in_all < cache_pages;
   indexes.read = passes * leaves_in_all;
   indexes.uncached = (fits ? leaves_in_all : indexes.read) * (1 - found.cached);
   indexes.images = indexes.dirtied;
   indexes.cpu_s += page_work_s(indexes.read, indexes.dirtied);
-  const Sweep heap{.read = found.dirty,
-                   .read_run = dirty_run,
-                   .uncached = fits ? 0 : found.dirty * (1 - found.cached),
-                   .dirtied = found.dirty,
-                   .dirtied_run = dirty_run,
-                   .wal_bytes = found.dirty * wal_size::kVacuum + 2 * found.items,
-                   .cpu_s = page_work_s(found.dirty, found.dirty) + found.dirty * table.rows_per_page * kept * to_seconds(costs.vacuum_row)};
+  const Sweep heap{
+      .read = found.dirty,
+      .read_run = dirty_run,
+      .uncached = fits ? 0 : found.dirty * (1 - found.cached),
+      .dirtied = found.dirty,
+      .dirtied_run = dirty_run,
+      .wal_bytes = found.dirty * wal_size::kVacuum + 2 * found.items,
+      .cpu_s = page_work_s(found.dirty, found.dirty) +
+               found.dirty * table.rows_per_page * kept * to_seconds(costs.vacuum_row)};
   return {scan, indexes, heap};
 }
 
 DeviceUse use_of(const Sweep& sweep, const DeviceOptions& device) {
-  const auto in_pages = [](Bytes size) { return std::max(1.0, static_cast<double>(size.count) / kPageSize); };
+  const auto in_pages = [](Bytes size) {
+    return std::max(1.0, static_cast<double>(size.count) / kPageSize);
+  };
   const auto requests = [&](double pages, double run, Bytes largest) {
     // A volume may count adjacent large requests as one.
-    const bool merges = device.sequential_merge_size.count > 0 && run >= in_pages(device.sequential_merge_size);
+    const bool merges =
+        device.sequential_merge_size.count > 0 && run >= in_pages(device.sequential_merge_size);
     return Io{pages / std::min(run, in_pages(merges ? device.max_request_size : largest)), pages};
   };
   return {requests(sweep.uncached, sweep.read_run, device.readahead),
@@ -135,13 +159,15 @@ Garbage garbage_at_start(const Scenario& scenario, const TableShape& table, bool
   const double row = table.page.item_bytes + PageGeometry::kPointerBytes;
   const double room = std::floor((table.page.usable_bytes - table.rows_per_page * row) / row);
   const double updates = start.prior_updates > 0 ? static_cast<double>(start.prior_updates)
-                         : start.table == TableStart::aged ? kUpdatesToSettle * table.options.rows : 0;
+                         : start.table == TableStart::aged ? kUpdatesToSettle * table.options.rows
+                                                           : 0;
   Garbage found{.pages = pages, .dirty = -pages * std::expm1(-updates / pages)};
   found.items = room < 1 ? found.dirty : 0;
   found.pruned = found.dirty;
   found.appended = found.items * table.pages_per_row;
   if (const DeadRowOptions& dead = start.dead_rows; has_dead_rows && dead.count > 0) {
-    const auto rows = static_cast<double>(std::min(dead.count, divide_up(table.options.rows, dead.stride)));
+    const auto rows =
+        static_cast<double>(std::min(dead.count, divide_up(table.options.rows, dead.stride)));
     const double reach = std::clamp(rows * dead.stride * table.pages_per_row, 1.0, pages);
     const double touched = std::min(rows, reach);
     const bool deleted = dead.cause == DeadRowCause::delete_;
@@ -152,7 +178,8 @@ Garbage garbage_at_start(const Scenario& scenario, const TableShape& table, bool
     found.pruned += rows - unchained;
     if (!deleted) found.appended += unchained * table.pages_per_row;
   }
-  if (scenario.vacuum.freeze && !scenario.dataset.frozen) found = {pages, pages, found.items, found.pruned};
+  if (scenario.vacuum.freeze && !scenario.dataset.frozen)
+    found = {pages, pages, found.items, found.pruned};
   return found;
 }
 
@@ -162,7 +189,8 @@ class ManualVacuum {
       : scenario_(scenario),
         postgres_(scenario.postgres),
         devices_(devices),
-        unwritten_(static_cast<double>(dirty_background_threshold(scenario.host.kernel, nearest(cache_pages)))) {}
+        unwritten_(static_cast<double>(
+            dirty_background_threshold(scenario.host.kernel, nearest(cache_pages)))) {}
 
   /// Returns its time: that of its own steps in a row, or of the device's tightest limit.
   double add(const Sweep& sweep, VacuumResult& result) {
@@ -172,17 +200,27 @@ class ManualVacuum {
     unwritten_ -= spared;
     if (spared > 0) use.writes = use.writes * (1 - spared / use.writes.pages);
     const CpuCosts& costs = scenario_.host.cpu;
-    const double cpu_s = (sweep.cpu_s + use.wal.pages * to_seconds(costs.wal_page) +
-                          sweep.images * to_seconds(image_compression(postgres_.wal_compression, costs).cost)) / costs.speed;
-    const double ring = std::max(1.0, static_cast<double>(postgres_.vacuum_buffer_usage_limit.count) / kPageSize);
+    const double cpu_s =
+        (sweep.cpu_s + use.wal.pages * to_seconds(costs.wal_page) +
+         sweep.images * to_seconds(image_compression(postgres_.wal_compression, costs).cost)) /
+        costs.speed;
+    const double ring =
+        std::max(1.0, static_cast<double>(postgres_.vacuum_buffer_usage_limit.count) / kPageSize);
     const double flushes = postgres_.vacuum_buffer_usage_limit.count > 0 && postgres_.fsync
-                               ? std::min(sweep.dirtied, sweep.read / ring) : 0;
-    const double flush_pages = flushes > 0 ? std::min(use.wal.pages / flushes, devices_.wal_request_pages) : 0;
-    const double wal_s = flushes * (devices_.wal.first_page_s + devices_.flush_s + flush_pages * devices_.wal.further_page_s);
-    const double delay_s = to_seconds(postgres_.vacuum_cost_delay) / postgres_.vacuum_cost_limit *
-        (sweep.read * postgres_.vacuum_cost_page_miss + sweep.dirtied * (postgres_.vacuum_cost_page_dirty + postgres_.vacuum_cost_page_hit));
+                               ? std::min(sweep.dirtied, sweep.read / ring)
+                               : 0;
+    const double flush_pages =
+        flushes > 0 ? std::min(use.wal.pages / flushes, devices_.wal_request_pages) : 0;
+    const double wal_s = flushes * (devices_.wal.first_page_s + devices_.flush_s +
+                                    flush_pages * devices_.wal.further_page_s);
+    const double delay_s =
+        to_seconds(postgres_.vacuum_cost_delay) / postgres_.vacuum_cost_limit *
+        (sweep.read * postgres_.vacuum_cost_page_miss +
+         sweep.dirtied * (postgres_.vacuum_cost_page_dirty + postgres_.vacuum_cost_page_hit));
     const double at_once = reads_at_once(sweep, ring);
-    const double reads_s = (use.reads.requests * devices_.read.first_page_s + use.reads.pages * devices_.read.further_page_s) / at_once;
+    const double reads_s = (use.reads.requests * devices_.read.first_page_s +
+                            use.reads.pages * devices_.read.further_page_s) /
+                           at_once;
     const double own_s = cpu_s + wal_s + delay_s;
     double seconds = at_once > 1 ? std::max(own_s, reads_s + wal_s) : own_s + reads_s;
     spend(limit_named(DeviceLimit::latency, true, false), seconds - own_s);
@@ -190,7 +228,8 @@ class ManualVacuum {
     spend(cpu_limit(0), cpu_s);
     spend(kCostLimit, delay_s);
     use.wal.requests += flushes;
-    const Capacity& tightest = *std::ranges::max_element(devices_.capacities, {}, [&](const Capacity& each) { return each.time_for(use); });
+    const Capacity& tightest = *std::ranges::max_element(
+        devices_.capacities, {}, [&](const Capacity& each) { return each.time_for(use); });
     spend(tightest.limit, tightest.time_for(use) - seconds);
     seconds = std::max(seconds, tightest.time_for(use));
     for (const Capacity& each : devices_.capacities) busy_s_[each.limit.key] += each.time_for(use);
@@ -217,14 +256,19 @@ class ManualVacuum {
 
  private:
   [[nodiscard]] double reads_at_once(const Sweep& sweep, double ring) const {
-    const double readahead = static_cast<double>(scenario_.storage.data.readahead.count) / kPageSize;
+    const double readahead =
+        static_cast<double>(scenario_.storage.data.readahead.count) / kPageSize;
     const double by_kernel = sweep.read_run > readahead && readahead > 1 ? 2 : 1;
     if (postgres_.version < 18) return by_kernel;
-    const double pins = std::min<double>(pins_per_process(postgres_, postgres_.shared_buffers.count / kPageSize), ring / 2);
-    const double each = std::min(sweep.read_run, static_cast<double>(postgres_.io_combine_limit.count) / kPageSize);
+    const double pins = std::min<double>(
+        pins_per_process(postgres_, postgres_.shared_buffers.count / kPageSize), ring / 2);
+    const double each =
+        std::min(sweep.read_run, static_cast<double>(postgres_.io_combine_limit.count) / kPageSize);
     const double streamed = std::min<double>(pins / each, postgres_.maintenance_io_concurrency);
     if (sweep.read_run > readahead && postgres_.io_method == IoMethod::sync) return by_kernel;
-    return std::max(by_kernel, postgres_.io_method == IoMethod::worker ? std::min<double>(streamed, postgres_.io_workers) : streamed);
+    return std::max(by_kernel, postgres_.io_method == IoMethod::worker
+                                   ? std::min<double>(streamed, postgres_.io_workers)
+                                   : streamed);
   }
 
   void spend(const Limit& limit, double seconds) {
@@ -253,18 +297,26 @@ Upkeep autovacuum_upkeep(const Scenario& scenario, const Database& database,
     if (!table.options.autovacuum.enabled) continue;
     const auto rows = static_cast<double>(table.options.rows);
     const double pages = database.relations[database.heap_of(number)].pages;
-    const double analyses = std::min(1 / nap_s, (rate.inserted + rate.updated + rate.deleted) /
-        (postgres.autovacuum_analyze_threshold + postgres.autovacuum_analyze_scale_factor * rows + 1));
-    if (pages > kAnalyzePages) upkeep.io.reads += Io{1, 1} * (analyses * kAnalyzePages * (1 - cached));
+    const double analyses =
+        std::min(1 / nap_s, (rate.inserted + rate.updated + rate.deleted) /
+                                (postgres.autovacuum_analyze_threshold +
+                                 postgres.autovacuum_analyze_scale_factor * rows + 1));
+    if (pages > kAnalyzePages)
+      upkeep.io.reads += Io{1, 1} * (analyses * kAnalyzePages * (1 - cached));
     const double dying = rate.unchained + rate.deleted;
     if (dying <= 0) continue;
-    const double period_s = std::max(nap_s, vacuum_threshold(postgres, table.options.autovacuum, rows) / dying);
-    const Garbage found{.pages = pages,
-                        .dirty = -pages * std::expm1(-(rate.updated + rate.deleted) * period_s / pages),
-                        .items = dying * period_s,
-                        .cached = cached};
-    const double passes = index_passes(found, table, postgres, postgres.autovacuum_work_mem.value_or(postgres.maintenance_work_mem));
-    for (const Sweep& sweep : sweeps_of(found, number, scenario, database, passes, traffic.page_cache_pages)) {
+    const double period_s =
+        std::max(nap_s, vacuum_threshold(postgres, table.options.autovacuum, rows) / dying);
+    const Garbage found{
+        .pages = pages,
+        .dirty = -pages * std::expm1(-(rate.updated + rate.deleted) * period_s / pages),
+        .items = dying * period_s,
+        .cached = cached};
+    const double passes =
+        index_passes(found, table, postgres,
+                     postgres.autovacuum_work_mem.value_or(postgres.maintenance_work_mem));
+    for (const Sweep& sweep :
+         sweeps_of(found, number, scenario, database, passes, traffic.page_cache_pages)) {
       const DeviceUse use = use_of(sweep, scenario.storage.data);
       upkeep.io.reads += use.reads * (1 / period_s);
       upkeep.io.writes += use.writes * (1 / period_s);
@@ -281,15 +333,23 @@ void estimate_vacuum(const Scenario& scenario, const Database& database, const D
   const int number = table_named(database.tables, scenario.vacuum.table);
   const TableShape& table = database.tables[number];
   const bool cold = scenario.start.cache == CacheStart::cold;
-  const auto cache = static_cast<double>(cache_pages(scenario.host, cold ? Bytes{} : postgres.shared_buffers));
-  Garbage found = garbage_at_start(scenario, table, table_named(database.tables, scenario.start.dead_rows.table) == number);
+  const auto cache =
+      static_cast<double>(cache_pages(scenario.host, cold ? Bytes{} : postgres.shared_buffers));
+  Garbage found = garbage_at_start(
+      scenario, table, table_named(database.tables, scenario.start.dead_rows.table) == number);
   found.cached = cold ? 0 : std::min(1.0, cache / database.pages());
   const double passes = index_passes(found, table, postgres, postgres.maintenance_work_mem);
   const auto [scan, indexes, heap] = sweeps_of(found, number, scenario, database, passes, cache);
 
-  VacuumResult& vacuum = result.vacuum.emplace(VacuumResult{
-      .table = table.options.name, .finished = true, .index_scans = passes, .pages_scanned = scan.read,
-      .pages_frozen = NAN, .rows_removed = found.items + found.pruned, .buffer_hits = NAN, .wal_records = NAN});
+  VacuumResult& vacuum =
+      result.vacuum.emplace(VacuumResult{.table = table.options.name,
+                                         .finished = true,
+                                         .index_scans = passes,
+                                         .pages_scanned = scan.read,
+                                         .pages_frozen = NAN,
+                                         .rows_removed = found.items + found.pruned,
+                                         .buffer_hits = NAN,
+                                         .wal_records = NAN});
   ManualVacuum timing(scenario, devices, cache);
   vacuum.heap_scan_s = timing.add(scan, vacuum);
   vacuum.index_s = timing.add(indexes, vacuum);

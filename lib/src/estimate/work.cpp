@@ -143,8 +143,10 @@ class WorkBuilder {
 
     const double pages_each = index.heap_pages_of(entries);
     const bool grouped = index.keys_per_value() > 1;
-    const double ordered = grouped ? 0 : std::max(1.0, entries * index.correlation / table.rows_per_page);
-    const double share = node.keys.follows_heat() || pages_each <= 0 ? 1 : std::min(1.0, ordered / pages_each);
+    const double ordered =
+        grouped ? 0 : std::max(1.0, entries * index.correlation / table.rows_per_page);
+    const double share =
+        node.keys.follows_heat() || pages_each <= 0 ? 1 : std::min(1.0, ordered / pages_each);
     // A range seldom begins where a page does.
     if (index.correlation == 1 && entries > 1 && pages_each > 0) {
       heap.run_pages = 1 + (entries - 1) * table.pages_per_row;
@@ -173,10 +175,10 @@ class WorkBuilder {
     const Keys& keys = by_heat.follows_heat() ? by_heat : node.keys;
     const bool by_value = index.keys_per_value() > 1;
     const double values = static_cast<double>(table.options.rows) / index.keys_per_value();
-    const double ordered =
-        by_heat.follows_heat() || (by_value && values >= index.leaves() && index.options.value_span == 1)
-            ? 1
-            : index.correlation;
+    const double ordered = by_heat.follows_heat() || (by_value && values >= index.leaves() &&
+                                                      index.options.value_span == 1)
+                               ? 1
+                               : index.correlation;
     leaf.relation = database_.leaves_of(node.table, number);
     const Visit inner{.relation = database_.inner_of(node.table, number),
                       .uses = std::min(descents, leaf.uses),
@@ -185,7 +187,8 @@ class WorkBuilder {
       visit(each, ordered, keys, values, true);
       visit(each, 1 - ordered, keys, values, false);
     }
-    pin(leaf.pins + descents * std::ceil(std::log(index.leaves_in(0)) / std::log(fanout_of(index))));
+    pin(leaf.pins +
+        descents * std::ceil(std::log(index.leaves_in(0)) / std::log(fanout_of(index))));
   }
 
   /// The share of the updates that find their page as full as it was loaded, and so leave it.
@@ -198,7 +201,8 @@ class WorkBuilder {
     const double pages = database_.relations[database_.heap_of(node.table)].pages;
     const Updates& updates = updates_[node.table];
     Bands bands = node.keys.bands();
-    if (node.keys.scattered()) bands = scatter(bands, std::max<double>(table.options.rows, 1), pages);
+    if (node.keys.scattered())
+      bands = scatter(bands, std::max<double>(table.options.rows, 1), pages);
     double share = 0;
     for (const Band& band : bands) {
       const double chance = band.share / std::max(1.0, (band.to - band.from) * pages);
@@ -306,7 +310,8 @@ class WorkBuilder {
                 elsewhere);
     if (partitions == 1 || !index.options.heat.empty()) return;
     for (std::size_t at = first; at < work_.visits.size(); ++at) {
-      const double reached = std::min(1 / partitions, work_.visits[at].bands.back().to / partitions);
+      const double reached =
+          std::min(1 / partitions, work_.visits[at].bands.back().to / partitions);
       work_.visits[at].bands = {{1 - reached, 1}};
     }
   }
@@ -332,7 +337,8 @@ Database::Database(const Scenario& scenario) : tables(shapes_of(scenario.dataset
       const int image = wal_size::kImageHeader +
                         compression.shrink(int{kPageSize} - page.reserve_bytes, lz4_ratio);
       relations.push_back({std::max(pages, 1.0),
-                           logged && scenario.postgres.full_page_writes ? image : 0.0, heap, logged});
+                           logged && scenario.postgres.full_page_writes ? image : 0.0, heap,
+                           logged});
     };
     first_relation.push_back(static_cast<int>(relations.size()));
     add(table.heap_pages(), table.page, table.options.compression_ratio, true);

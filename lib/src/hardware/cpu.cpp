@@ -18,7 +18,8 @@ Duration cost_of_idling(const CpuCosts& costs, double idle_ns) {
 }
 
 Duration Cpu::wakeup_cost() const {
-  return cost_of_idling(costs_, std::max<Time::rep>(0, (engine_.now() - run_queue_->first_free()).count()));
+  return cost_of_idling(costs_,
+                        std::max<Time::rep>(0, (engine_.now() - run_queue_->first_free()).count()));
 }
 
 void Cpu::halt() {

@@ -25,8 +25,12 @@ class DirtyThrottle {
  public:
   DirtyThrottle(const KernelOptions& options, const PageLists& cached, BlockDevice& device);
 
-  [[nodiscard]] std::int64_t background_threshold() const { return dirty_background_threshold(options_, cached_.capacity()); }
-  [[nodiscard]] std::int64_t threshold() const { return dirty_threshold(options_, cached_.capacity()); }
+  [[nodiscard]] std::int64_t background_threshold() const {
+    return dirty_background_threshold(options_, cached_.capacity());
+  }
+  [[nodiscard]] std::int64_t threshold() const {
+    return dirty_threshold(options_, cached_.capacity());
+  }
   /// Pages a second that the device has lately been writing.
   [[nodiscard]] double write_rate() const { return write_rate_; }
 

@@ -51,7 +51,8 @@ Task<> Autovacuum::launch(Backend& self, Duration delay) {
 
 double Autovacuum::threshold(const Table& table) const {
   const auto partitions = static_cast<double>(table.shape().partitions.count());
-  return partitions * vacuum_threshold(options_, table.options().autovacuum, table.heap().statistics.live_rows / partitions);
+  return partitions * vacuum_threshold(options_, table.options().autovacuum,
+                                       table.heap().statistics.live_rows / partitions);
 }
 
 bool Autovacuum::needs_freezing(const PartitionActivity& activity) const {
@@ -64,7 +65,9 @@ bool Autovacuum::needs_vacuum(const Table& table, std::int64_t partition) const 
   if (needs_freezing(activity)) return true;
   if (!table.options().autovacuum.enabled) return false;
   const double live = live_rows(table, partition);
-  if (static_cast<double>(activity.dead_rows) > vacuum_threshold(options_, table.options().autovacuum, live)) return true;
+  if (static_cast<double>(activity.dead_rows) >
+      vacuum_threshold(options_, table.options().autovacuum, live))
+    return true;
   if (!options_.autovacuum_vacuum_insert_threshold) return false;
   // The row count is the one that the last vacuum saw. Version 18 leaves out the frozen part.
   const auto inserts = static_cast<double>(activity.inserts_since_vacuum);

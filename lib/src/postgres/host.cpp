@@ -84,7 +84,8 @@ void Host::disconnect() {
 }
 
 void Host::update_memory() {
-  machine_.set_process_memory(process_memory(setup_.host, setup_.postgres, pool_.used(), connections_));
+  machine_.set_process_memory(
+      process_memory(setup_.host, setup_.postgres, pool_.used(), connections_));
 }
 
 }  // namespace pgwhatif::sim

@@ -7,7 +7,10 @@
 namespace pgwhatif::sim {
 
 PageLog::PageLog(const PostgresOptions& options, const CpuCosts& costs, BufferPool& pool, Wal& wal)
-    : options_(options), pool_(pool), wal_(wal), compression_(image_compression(options.wal_compression, costs)) {}
+    : options_(options),
+      pool_(pool),
+      wal_(wal),
+      compression_(image_compression(options.wal_compression, costs)) {}
 
 int PageLog::image_bytes(Backend& backend, const Buffer& buffer) {
   const Fork& fork = pool_.fork_of(buffer.page);

@@ -35,7 +35,8 @@ Task<> Transactions::commit(Session& session) {
 Task<> Transactions::record_commit(Session& session) {
   session.charge(session.costs().commit);
   co_await session.compute();
-  const Lsn lsn = wal_.insert(session, {.kind = RecordKind::commit, .bytes = wal_size::kTransactionEnd});
+  const Lsn lsn =
+      wal_.insert(session, {.kind = RecordKind::commit, .bytes = wal_size::kTransactionEnd});
   if (options_.synchronous_commit == SynchronousCommit::off || !session.wrote_wal) {
     wal_writer_.note_asynchronous_commit(lsn);
     co_await wal_.make_room(session);
@@ -51,7 +52,8 @@ Task<> Transactions::record_commit(Session& session) {
 }
 
 void Transactions::abort(Session& session) {
-  if (session.wrote) wal_.insert(session, {.kind = RecordKind::abort, .bytes = wal_size::kTransactionEnd});
+  if (session.wrote)
+    wal_.insert(session, {.kind = RecordKind::abort, .bytes = wal_size::kTransactionEnd});
   end(session);
 }
 

@@ -15,9 +15,7 @@ WalSegments::WalSegments(const PostgresOptions& options, LogFile& log, Lsn start
   note_size();
 }
 
-std::int64_t WalSegments::checkpoint_segments() const {
-  return sim::checkpoint_segments(options_);
-}
+std::int64_t WalSegments::checkpoint_segments() const { return sim::checkpoint_segments(options_); }
 
 void WalSegments::note_size() {
   peak_size = std::max(peak_size, size());

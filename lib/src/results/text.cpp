@@ -12,12 +12,18 @@ namespace {
 
 void add_estimate(const EstimateResult& estimate, TextTable& table) {
   if (estimate.headroom.value_or(0) > 0) {
-    table.add({"Headroom", fmt::format("{}, up to {} TPS. The limit then is {}.", format_percent(estimate.headroom.value_or(0)),
+    table.add({"Headroom",
+               fmt::format("{}, up to {} TPS. The limit then is {}.",
+                           format_percent(estimate.headroom.value_or(0)),
                            format_number(estimate.max_tps.value_or(0)), estimate.limit_at_max)});
   }
-  const std::string tail = estimate.p99_factor ? fmt::format(", and p99 within a factor of {:.1f}", *estimate.p99_factor) : "";
-  table.add({"Estimate", fmt::format("Not simulated. Nine times in ten, {} is within {} of a run's{}.",
-                         estimate.max_tps ? "TPS" : "the time", format_percent(estimate.error), tail)});
+  const std::string tail =
+      estimate.p99_factor ? fmt::format(", and p99 within a factor of {:.1f}", *estimate.p99_factor)
+                          : "";
+  table.add(
+      {"Estimate",
+       fmt::format("Not simulated. Nine times in ten, {} is within {} of a run's{}.",
+                   estimate.max_tps ? "TPS" : "the time", format_percent(estimate.error), tail)});
 }
 
 std::string answer_section(const Result& result) {
@@ -73,11 +79,15 @@ std::string title_of(const Scenario& scenario) {
 
 std::string sustained_text(const Result& result) {
   const SustainedResult sustained = result.sustained.value_or(SustainedResult{});
-  const std::string size = sustained.shrunk_by == 1 ? "at full size"
-          : fmt::format("in a miniature of 1/{} the size. --full-size runs it whole", sustained.shrunk_by);
+  const std::string size =
+      sustained.shrunk_by == 1
+          ? "at full size"
+          : fmt::format("in a miniature of 1/{} the size. --full-size runs it whole",
+                        sustained.shrunk_by);
   return fmt::format("{} ± {} TPS and p99 {} ± {}, over {} periods of whole checkpoint cycles {}.",
-                     format_number(result.tps), format_number(sustained.tps_error), format_number(result.latency_ms.p99),
-                     format_ms(sustained.p99_error_ms), sustained.periods, size);
+                     format_number(result.tps), format_number(sustained.tps_error),
+                     format_number(result.latency_ms.p99), format_ms(sustained.p99_error_ms),
+                     sustained.periods, size);
 }
 
 std::string section(std::string_view title, const std::string& body) {

@@ -135,7 +135,8 @@ std::string compare_as_text(std::span<const Result> results, std::span<const std
   }
   TextTable table(headings);
   for (const std::vector<Group>& columns : groups) add_group(table, columns);
-  return table.render() + section("Binding limit", limits.render(2)) + section("Sustained", sustained.render(2));
+  return table.render() + section("Binding limit", limits.render(2)) +
+         section("Sustained", sustained.render(2));
 }
 
 }  // namespace pgwhatif

@@ -24,7 +24,9 @@ std::string format_percent(double share) {
   return format_count(percent) + "%";
 }
 
-std::string format_ms(double milliseconds) { return format_number(milliseconds) + (std::isfinite(milliseconds) ? " ms" : ""); }
+std::string format_ms(double milliseconds) {
+  return format_number(milliseconds) + (std::isfinite(milliseconds) ? " ms" : "");
+}
 
 std::string format_seconds(double seconds) {
   constexpr double kHour = 3600;

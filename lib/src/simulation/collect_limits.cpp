@@ -41,7 +41,8 @@ class Shares {
     if (rate.per_second == 0) return described;
     IoCounters used = rate.reads ? device.counters.reads() : IoCounters{};
     if (rate.writes) used += device.counters.writes();
-    described.utilisation = std::min(1.0, ratio(rate.counts_bytes ? used.bytes : used.operations, rate.per_second * result_.elapsed_s));
+    described.utilisation = std::min(1.0, ratio(rate.counts_bytes ? used.bytes : used.operations,
+                                                rate.per_second * result_.elapsed_s));
     return described;
   }
 
@@ -73,7 +74,9 @@ std::vector<Limit> collect_limits(Run& run, const Result& result) {
   shares.add(kRowLocks, share("locks"));
   shares.add({"synchronous replication", "postgres.synchronous_commit"}, share("replication"));
   shares.add(kCostLimit, share("cost delay"));
-  shares.add(measure == Measure::decode ? Limit{"consumer", "decode.consumer_rows_per_second"} : kRoundTrips, share("client"));
+  shares.add(measure == Measure::decode ? Limit{"consumer", "decode.consumer_rows_per_second"}
+                                        : kRoundTrips,
+             share("client"));
   if (run.own.arrivals && run.own.arrivals->open_loop() && measure == Measure::transactions) {
     // While arrivals seldom wait for a client, the schedule sets the throughput.
     if (result.backlog_transactions <= result.transactions / 50 &&

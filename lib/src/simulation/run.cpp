@@ -213,9 +213,10 @@ void Run::measure(double share) {
   define_timeline();
   if (topology) topology->begin_timing(*timeline);
 
-  if (scenario.workload.sustained != Sustained::off) settling.emplace(host, scenario.workload.duration);
-  const bool timed = !settling &&
-      scenario.measure == Measure::transactions && scenario.workload.total_transactions == 0;
+  if (scenario.workload.sustained != Sustained::off)
+    settling.emplace(host, scenario.workload.duration);
+  const bool timed = !settling && scenario.measure == Measure::transactions &&
+                     scenario.workload.total_transactions == 0;
   const Time end = origin + (timed ? scenario.workload.duration : kLongestJob);
   while (!finished() && engine.now() < end) {
     const bool was_checkpointing = host.checkpointer().active();
@@ -223,7 +224,8 @@ void Run::measure(double share) {
     timeline->sample(engine.now());
     (was_checkpointing || host.checkpointer().active() ? in_checkpoints : outside_checkpoints)
         .add(own.log.recent);
-    if (settling) settling->add(own.log.recent, own.arrivals->backlog(engine.now()) > own.log.committed / 20);
+    if (settling)
+      settling->add(own.log.recent, own.arrivals->backlog(engine.now()) > own.log.committed / 20);
     own.log.recent.clear();
   }
   pacer_.report(1);

@@ -39,7 +39,8 @@ Settling::Settling(Host& host, Duration cycle)
 bool Settling::completes_a_cycle() {
   const auto& history = host_.checkpointer().history();
   const std::size_t before = next_checkpoint_;
-  while (next_checkpoint_ < history.size() && history[next_checkpoint_].start + into_cycle_ <= now() + 500ms)
+  while (next_checkpoint_ < history.size() &&
+         history[next_checkpoint_].start + into_cycle_ <= now() + 500ms)
     ++next_checkpoint_;
   return next_checkpoint_ > before || host_.wal().counters.records < 10;
 }
@@ -47,7 +48,8 @@ bool Settling::completes_a_cycle() {
 void Settling::add(const Histogram& latencies, bool overload) {
   latencies_.add(latencies);
   const Duration length = now() - period_start_;
-  const bool whole = completes_a_cycle() && length >= kShortestPeriod && latencies_.count() >= kFewestTransactions;
+  const bool whole =
+      completes_a_cycle() && length >= kShortestPeriod && latencies_.count() >= kFewestTransactions;
   const Duration timeout = std::max(host_.setup().postgres.checkpoint_timeout, kShortestPeriod);
   if (!whole && length < kLongestPeriodInTimeouts * timeout) return;
   tps_.push_back(static_cast<double>(latencies_.count()) / to_seconds(length));
@@ -63,12 +65,15 @@ void Settling::add(const Histogram& latencies, bool overload) {
 double Settling::share_done() const {
   if (done_) return 1;
   // Most runs end after two periods.
-  const double periods = static_cast<double>(tps_.size()) + std::min(1.0, to_seconds(now() - period_start_) / to_seconds(expected_));
+  const double periods = static_cast<double>(tps_.size()) +
+                         std::min(1.0, to_seconds(now() - period_start_) / to_seconds(expected_));
   return periods <= 2 ? 0.4 * periods : 0.8 + 0.19 * (periods - 2) / (kMostPeriods - 2);
 }
 
 SustainedResult Settling::result() const {
-  return {.periods = std::ssize(tps_), .settled = settled_, .tps_error = standard_error(tps_),
+  return {.periods = std::ssize(tps_),
+          .settled = settled_,
+          .tps_error = standard_error(tps_),
           .p99_error_ms = standard_error(p99_ms_)};
 }
 

@@ -19,30 +19,36 @@ namespace {
 
 void check_sustainable(const Scenario& scenario) {
   if (scenario.measure != Measure::transactions)
-    throw InputError("workload.sustained: it is for measure = \"transactions\", as a job has an end");
+    throw InputError(
+        "workload.sustained: it is for measure = \"transactions\", as a job has an end");
   if (!scenario.replication.failures.empty())
     throw InputError("workload.sustained: a run with replication.failures has no steady state");
 }
 
 void hold_peak_rate(auto& clients) {
-  for (const RatePoint& point : clients.rate_changes) clients.rate = std::max(clients.rate, point.rate);
+  for (const RatePoint& point : clients.rate_changes)
+    clients.rate = std::max(clients.rate, point.rate);
   clients.rate_changes.clear();
 }
 
 /// The least that leaves about a second's work, with periods that are still long.
 int factor_for(const Scenario& steady, const Result& estimated) {
-  if (steady.workload.sustained == Sustained::full_size || sim::has_topology(steady) || steady.decode.enabled)
+  if (steady.workload.sustained == Sustained::full_size || sim::has_topology(steady) ||
+      steady.decode.enabled)
     return 1;
   constexpr double kChosenPagesToSimulate = 2e6;
   const bool writes = estimated.wal.bytes > 0;
   const PerTransaction& each = estimated.per_transaction;
   const double period_s = writes ? estimated.elapsed_s : 0;
   const double cached = std::min<double>(steady.host.memory.count, estimated.caches.dataset_bytes);
-  const double pages = estimation::kCyclesEstimated * period_s * estimated.tps * (each.buffer_hits + each.buffer_reads) / 2 +
+  const double pages = estimation::kCyclesEstimated * period_s * estimated.tps *
+                           (each.buffer_hits + each.buffer_reads) / 2 +
                        cached / sim::kPageSize;
-  const double longest = writes ? period_s / to_seconds(sim::Settling::kShortestPeriod) * 2 : HUGE_VAL;
-  return static_cast<int>(std::max(1.0, std::min({std::ceil(pages / kChosenPagesToSimulate), longest,
-                                                  1.0 * planning::shrink_factor(steady)})));
+  const double longest =
+      writes ? period_s / to_seconds(sim::Settling::kShortestPeriod) * 2 : HUGE_VAL;
+  return static_cast<int>(
+      std::max(1.0, std::min({std::ceil(pages / kChosenPagesToSimulate), longest,
+                              1.0 * planning::shrink_factor(steady)})));
 }
 
 Result run_at(const Scenario& steady, double cycle_s, int factor, const RunControl& control) {
@@ -67,7 +73,8 @@ Result simulate_sustained(const Scenario& scenario, const RunControl& control) {
     result = run_at(steady, estimated.elapsed_s, factor = 1, control);
   result.scenario = scenario;
   if (result.sustained) result.sustained->shrunk_by = factor;
-  if (!scenario.workload.rate_changes.empty()) add_notice(result, estimation::peak_rate_notice(scenario.workload));
+  if (!scenario.workload.rate_changes.empty())
+    add_notice(result, estimation::peak_rate_notice(scenario.workload));
   return result;
 }
 

@@ -165,7 +165,8 @@ Fields workload_fields(WorkloadOptions& workload) {
            "When not zero, the run ends after this many instead.",
            {0, 1e11}},
           {"sustained", choice(workload.sustained, "off on full_size"),
-           "Runs whole checkpoint cycles from a steady start until they agree, in place of `duration`. `on` may run a miniature."},
+           "Runs whole checkpoint cycles from a steady start until they agree, in place of "
+           "`duration`. `on` may run a miniature."},
           shrinking({"old_snapshot", &workload.old_snapshot,
                      "A session holds a snapshot for this long from the start.", up_to_a_month}),
           {"pools",

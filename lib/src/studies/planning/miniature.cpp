@@ -88,7 +88,8 @@ void enlarge(Result& result, const Scenario& resolved, int factor) {
   for (PoolResult& pool : result.pools)
     scale(pool.transactions, pool.rollbacks, pool.deadlocks, pool.backlog_transactions);
   for (std::int64_t& count : result.latency_histogram.count) scale(count);
-  for (CheckpointResult& each : result.checkpoints) scale(each.start_s, each.buffers, each.write_s, each.sync_s);
+  for (CheckpointResult& each : result.checkpoints)
+    scale(each.start_s, each.buffers, each.write_s, each.sync_s);
   for (TableResult& table : result.tables) {
     if (shrunk(table.name)) scale(table.rows, table.dead_rows, table.heap_bytes, table.index_bytes);
   }
@@ -104,7 +105,8 @@ void enlarge(Result& result, const Scenario& resolved, int factor) {
   // Its verdict holds at any size. Its passes and the words about them do not.
   if (result.autovacuum) {
     result.autovacuum->runs.clear();
-    if (!result.autovacuum->summary.empty()) result.autovacuum->summary.insert(0, "In the miniature: ");
+    if (!result.autovacuum->summary.empty())
+      result.autovacuum->summary.insert(0, "In the miniature: ");
   }
 }
 
