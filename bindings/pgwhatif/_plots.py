@@ -116,6 +116,8 @@ def timeline(result: Result, columns: Sequence[str]) -> Figure:
     """Panels that share the time axis."""
     import matplotlib.pyplot as plt
 
+    if result.estimate:
+        raise InputError("an estimate has no timeline; simulate the scenario for one")
     panels = _panels(result, columns)
     unit, seconds_per_unit = ("minutes", 60) if result.elapsed_s > 600 else ("seconds", 1)
     frame, note = _thinned(result.timeline)

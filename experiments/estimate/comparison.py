@@ -7,7 +7,7 @@ from pathlib import Path
 
 from accuracy.prediction import pgwhatif
 from accuracy.scenario import to_toml
-from scenarios import Document, offered_share, random_scenario
+from estimate.scenarios import Document, offered_share, random_scenario, random_vacuum
 
 
 def answer(scenario: Document, *words: str) -> Document:
@@ -59,3 +59,8 @@ def pair(seed: int, kept: Path | None = None) -> Pair:
         file.write_text(json.dumps(run))
     rate = f"--set=workload.rate={run['rate']}"
     return Pair(seed, run, answer(random_scenario(seed), "estimate", rate))
+
+
+def vacuum_error(seed: int) -> float:
+    run, estimate = (answer(random_vacuum(seed), verb) for verb in ("run", "estimate"))
+    return float(estimate["vacuum"]["elapsed_s"] / run["vacuum"]["elapsed_s"] - 1)

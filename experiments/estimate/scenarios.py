@@ -129,3 +129,28 @@ def offered_share(seed: int) -> float | None:
     """Three in ten have arrivals, at this share of what they sustain with no pause."""
     random = Random(f"arrivals {seed}")
     return random.uniform(0.3, 0.8) if random.random() < 0.3 else None
+
+
+def random_vacuum(seed: int) -> Document:
+    random = Random(f"vacuum {seed}")
+    vacuumed = table(random, "t", GIB * between(random, 0.5, 8))
+    stride = round(between(random, 1, 300))
+    dead = round(vacuumed["rows"] / stride * random.uniform(0.3, 0.95))
+    return {
+        "measure": "vacuum",
+        "host": {"memory": f"{random.choice([2, 4, 8])}GiB"},
+        "storage": {"data": device(random)},
+        "postgres": {
+            "version": random.choice([16, 17, 18, 18]),
+            "shared_buffers": "512MB",
+            "max_wal_size": "8GB",
+            "maintenance_work_mem": random.choice(["64MB", "1GB"]),
+            "vacuum_cost_delay": random.choice(["0ms", "0ms", "0ms", "2ms"]),
+        },
+        "dataset": {"pgbench_scale": 0, "tables": [vacuumed]},
+        "workload": {"transactions": [{"operations": [{"kind": "lookup", "table": "t"}]}]},
+        "start": {
+            "cache": "cold",
+            "dead_rows": {"cause": random.choice(["update", "delete"]), "count": dead, "stride": stride},
+        },
+    }

@@ -1,5 +1,6 @@
 """The whole command's time and memory. Each part takes the share of its full size to run."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
@@ -90,6 +91,24 @@ def partitions(size: float) -> str:
         }
     )
     return costs(runs).rstrip()
+
+
+def sustained(size: float) -> str:
+    """Sizes are fixed here: the estimate and the miniature choose their own."""
+    del size
+    rows = []
+    for name in ("posette-gp3", "posette-nvme"):
+        ways = {
+            "`estimate`": partial(pgwhatif, "estimate", name),
+            "`run --sustained`": partial(pgwhatif, "run", name, "--sustained"),
+        }
+        runs = fastest(ways) | {"`run --full-size`": pgwhatif("run", name, "--full-size")}
+        for way, timed in runs.items():
+            figures = timed.seconds, timed.figure("tps"), json.loads(timed.output)["latency_ms"]["p99"]
+            rows.append([f"`{name}`", way, *map(rounded, figures)])
+    huge = {"": partial(pgwhatif, "estimate", Path(__file__).with_name("large.toml"))}
+    rows.append(["100 TB", "`estimate`", rounded(fastest(huge)[""].seconds), "", ""])
+    return table(["Scenario", "Command", ">Seconds", ">TPS", ">p99, ms"], rows)
 
 
 def against(other: Path, size: float) -> str:

@@ -84,12 +84,17 @@ def test_snapshots_on_one_device_predict_the_others():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("evidence", "aim"), [(imported.snapshots, 0.12), (imported.capture, 0.08)]
-)
-def test_applications_are_predicted_from_what_was_watched(evidence, aim):
-    found = imported.predictions(evidence, watched=("busy",), seeds=1)
-    assert median(imported.errors(found, "tps")) < aim
+def test_snapshots_predict_applications_within_their_aim():
+    found = imported.predictions(imported.snapshots, watched=("busy",), seeds=1)
+    assert median(imported.errors(found, "tps")) < 0.12
+
+
+@pytest.mark.slow
+def test_captures_predict_applications_no_worse_than_published():
+    names = applications.NAMES + applications.CAPTURED_ONLY
+    found = imported.predictions(imported.capture, names, watched=("busy",), seeds=1)
+    published = tomllib.loads(imported.MODEL_ERRORS.read_text())["tps"]["sigma"]
+    assert imported.sigma(found, "tps") < 1.15 * published
 
 
 @pytest.mark.slow
@@ -97,3 +102,22 @@ def test_written_applications_are_within_their_aims():
     cases = applications.compare_all()
     for figure, aim in {"tps": 0.10, "reads": 0.12, "writes": 0.12, "wal": 0.12}.items():
         assert median(applications.error_sizes(cases, figure)) < aim, figure
+
+
+@pytest.mark.slow
+def test_a_queue_and_its_purge_are_imported_as_such():
+    scenario = imported.import_watched(imported.capture, "dispatch", "busy")
+    steps = [step for each in scenario["workload"]["transactions"] for step in each["operations"]]
+    heads = {
+        (step.get("index", ""), step.get("rows", 1))
+        for step in steps
+        if step.get("keys", {}).get("distribution") == "oldest"
+    }
+    assert heads == {("jobs_waiting", 1), ("", 15)}
+
+
+@pytest.mark.slow
+def test_values_replaced_before_a_capture_are_imported():
+    tables = imported.import_watched(imported.capture, "wiki", "busy")["dataset"]["tables"]
+    (articles,) = (table for table in tables if table["name"] == "articles")
+    assert articles["toast"]["replaced"] == pytest.approx(12_823, rel=0.1)

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "pgwhatif/estimate.hpp"
 #include "results/metrics.hpp"
 #include "scenario/resolve.hpp"
 #include "simulation/run.hpp"
@@ -102,6 +103,28 @@ TEST(Invariants, HoldOverRandomScenarios) {
     if (seed % 8 == 0) {
       EXPECT_EQ(to_json(simulate(scenario)), to_json(result));
     }
+  }
+}
+
+TEST(Invariants, HoldForTheEstimate) {
+  for (std::uint64_t seed = 1; seed <= 4 * scenario_count(); ++seed) {
+    SCOPED_TRACE(seed);
+    Scenario scenario = random_scenario(seed);
+    if (scenario.measure == Measure::decode) continue;
+    scenario.workload.rate = 0;
+    scenario.workload.rate_changes.clear();
+    const Result result = estimate(scenario);
+    for (const Limit& limit : result.bottleneck.limits) {
+      EXPECT_TRUE(limit.time_share > -0.01 && limit.time_share < 1.01) << limit.name;
+    }
+    if (result.vacuum) {
+      EXPECT_TRUE(std::isfinite(result.vacuum->elapsed_s) && result.vacuum->elapsed_s >= 0);
+      continue;
+    }
+    const double cycle_s = result.latency_ms.mean / 1000 + to_seconds(scenario.workload.think_time);
+    EXPECT_NEAR(result.tps * cycle_s, scenario.workload.clients, 0.01 * scenario.workload.clients);
+    EXPECT_LE(result.cpu_busy_cores, 1.02 * scenario.host.vcpus);
+    EXPECT_GE(result.latency_ms.p99, result.latency_ms.p50);
   }
 }
 

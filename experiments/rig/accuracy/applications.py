@@ -18,8 +18,10 @@ PLAN = tomllib.loads((RIG / "plans/apps.toml").read_text())
 DEFAULTS = tomllib.loads((RIG / "plans/defaults.toml").read_text())["defaults"]
 _ALL = [folder.rpartition("/")[2] for folder in PLAN["applications"]]
 NAMES = [name for name in _ALL if (RIG / f"apps/{name}/scenario.toml").exists()]
-UNSEEN = [name for name in _ALL if name not in NAMES]
-"""Those that guided nothing, and are known only from their captures."""
+"""Those that have a written scenario."""
+UNSEEN = ["shop", "social"]
+"""Those that guided nothing."""
+CAPTURED_ONLY = [name for name in _ALL if name not in NAMES + UNSEEN]
 LABELS = {
     "tps": "Commits per second",
     "reads": "Device reads",

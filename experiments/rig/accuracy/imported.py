@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
 
-from accuracy.applications import NAMES, SCORED, UNSEEN, ApplicationCase, data_device, read_case
+from accuracy.applications import CAPTURED_ONLY, NAMES, SCORED, UNSEEN, ApplicationCase, data_device, read_case
 from accuracy.cases import MEASUREMENTS
 from accuracy.prediction import ROOT, SEEDS, pgwhatif, simulate, thread_pool
 from accuracy.ranges import METRICS
@@ -21,6 +21,11 @@ MODEL_ERRORS = ROOT / "models/application_accuracy.toml"
 HEADER = """\
 # The model's error on applications: the root mean square of log(predicted / measured) over the
 # predictions from the development captures. experiments/rig/report writes this file.
+"""
+DEGRADED_ERRORS = ROOT / "models/degraded_accuracy.toml"
+DEGRADED_HEADER = """\
+# The mean error in TPS of predictions from a capture, by the notice of what it lacks.
+# experiments/rig/report writes this file.
 """
 
 Predictions = dict[tuple[str, str], list[ApplicationCase]]
@@ -132,33 +137,48 @@ def cases(found: Predictions) -> str:
     return table(["Captured", *(f">`{name}`" for name in SCORED)], rows)
 
 
+def sigma(found: Predictions, figure: str) -> float:
+    logs = (math.log1p(case.errors[figure]) for case in others(found) if figure in case.errors)
+    return math.sqrt(fmean(each**2 for each in logs))
+
+
 def write_model_errors(found: Predictions) -> None:
-    lines = []
-    for metric, figure in METRICS.items():
-        logs = [math.log1p(case.errors[figure]) for case in others(found) if figure in case.errors]
-        if logs:
-            sigma = math.sqrt(fmean(each**2 for each in logs))
-            lines.append(f'"{metric}" = {{ sigma = {sigma:.3f} }}\n')
+    lines = (
+        f'"{metric}" = {{ sigma = {sigma(found, figure):.3f} }}\n'
+        for metric, figure in METRICS.items()
+        if errors(found, figure)
+    )
     MODEL_ERRORS.write_text(HEADER + "".join(lines))
 
 
 def development() -> dict[str, str]:
-    captured = predictions(capture)
+    captured: Predictions = {}
+    by_label = {}
+    for group in (NAMES, CAPTURED_ONLY):
+        found = predictions(capture, group)
+        captured |= found
+        by_label[f"Captures of {', '.join(group)}"] = found
+        by_label[f"Snapshots of {', '.join(group)}"] = predictions(snapshots, group)
     write_model_errors(captured)
-    by_label = {"A capture": captured, "Two snapshots": predictions(snapshots)}
     return {"imported": summaries(by_label), "imported-cases": cases(captured)}
 
 
 def degraded() -> dict[str, str]:
     statements = ("statements", "nested_statements", "statements_version", "statements_info")
-    by_label = {
-        "No pg_buffercache": capture_without(["heat"]),
-        "No pg_stat_statements": capture_without(["plans"], statements),
-        "No pg_stat_wal": capture_without([], ["wal", "wal_position"]),
-        "Another machine": capture_without(["host"]),
+    by_code = {
+        "complete": capture,
+        "no_pg_buffercache": capture_without(["heat"]),
+        "no_pg_stat_statements": capture_without(["plans"], statements),
+        "no_pg_stat_wal": capture_without([], ["wal", "wal_position"]),
+        "not_on_server": capture_without(["host"]),
     }
-    found = {label: predictions(evidence, seeds=1) for label, evidence in by_label.items()}
-    return {"degraded": summaries(found)}
+    found = {
+        code: predictions(evidence, NAMES + CAPTURED_ONLY, ["busy"], seeds=1)
+        for code, evidence in by_code.items()
+    }
+    lines = (f"{code} = {fmean(errors(each, 'tps')):.2f}\n" for code, each in found.items())
+    DEGRADED_ERRORS.write_text(DEGRADED_HEADER + "".join(lines))
+    return {"degraded": summaries({f"`{code}`": each for code, each in found.items()})}
 
 
 def inside_ranges(found: Predictions, metric: str) -> tuple[int, int]:

@@ -21,13 +21,13 @@ std::vector<CachedPages> merge_alike(std::span<const CachedPages> classes) {
                         std::lround(std::log2(each.stay_s + 1e-9))};
     CachedPages& sum = sums.try_emplace(key, CachedPages{.pages = 0}).first->second;
     sum = {sum.pages + each.pages, sum.rate + each.pages * each.rate,
-           sum.stay_s + each.pages * each.stay_s, sum.dirty_share + each.pages * each.dirty_share};
+           sum.stay_s + each.pages * each.stay_s, sum.dirty_share + each.pages * each.dirty_share, sum.prefetches + each.pages * each.prefetches};
   }
   std::vector<CachedPages> merged;
   merged.reserve(sums.size());
   for (const auto& [key, sum] : sums) {
     merged.push_back(
-        {sum.pages, sum.rate / sum.pages, sum.stay_s / sum.pages, sum.dirty_share / sum.pages});
+        {sum.pages, sum.rate / sum.pages, sum.stay_s / sum.pages, sum.dirty_share / sum.pages, sum.prefetches / sum.pages});
   }
   return merged;
 }
@@ -56,8 +56,9 @@ ListState list_state(const CachedPages& page, const ListTimes& times) {
   const double inactive_s =
       (1 - refaults) * (hidden_s + read_again / page.rate) + turns * demoted_s;
   const double active_s = turns * times.active_s;
-  const double life_s = inactive_s + active_s + 1 / page.rate + (1 - activated) * outstayed_s;
-  return {inactive_s / life_s, active_s / life_s, std::min(asked, 1 / life_s), turns / life_s};
+  const double absent_s = 1 / (page.rate + page.prefetches);
+ const double life_s = inactive_s + active_s + absent_s + (1 - activated) * outstayed_s;
+  return {inactive_s / life_s, active_s / life_s, 1 / life_s, std::min(asked, page.rate * absent_s / life_s), turns / life_s};
 }
 
 ListTimes list_times(std::span<const CachedPages> classes, const Caches& caches, double growth) {
@@ -70,11 +71,11 @@ ListTimes list_times(std::span<const CachedPages> classes, const Caches& caches,
   const auto totals_at = [&](double inactive_s) {
     ListState sum{.inactive = growth * inactive_s +
                               std::min(caches.streamed * inactive_s, caches.most_streamed)};
-    sum.reads = sum.inactive / inactive_s;
+    sum.entries = sum.inactive / inactive_s;
     for (const CachedPages& each : merged) {
       const ListState state = list_state(each, times_at(inactive_s));
       sum = {sum.inactive + each.pages * state.inactive, sum.active + each.pages * state.active,
-             sum.reads + each.pages * state.reads,
+             sum.entries + each.pages * state.entries, 0,
              sum.activations + each.pages * state.activations};
     }
     return sum;
@@ -89,15 +90,15 @@ ListTimes list_times(std::span<const CachedPages> classes, const Caches& caches,
         },
         1e-3);
     const ListState sum = totals_at(inactive_s);
-    if (round == kRounds || !(sum.reads > 0) || !(sum.active > 0)) return times_at(inactive_s);
+    if (round == kRounds || !(sum.entries > 0) || !(sum.active > 0)) return times_at(inactive_s);
     // Reclaim ages the active list at least seldom, and at every pass once that list is too long.
-    const double every_pass = std::min(sum.inactive / sum.reads / inactive_s, 1e6);
+    const double every_pass = std::min(sum.inactive / sum.entries / inactive_s, 1e6);
     const double ratio = sim::active_list_ratio(static_cast<std::int64_t>(caches.page_cache));
     const double wanted = std::clamp(active_turns * ratio * sum.inactive / sum.active, every_pass,
                                      every_pass / sim::kPassesThatSeeRefaults);
     active_turns = std::sqrt(active_turns * wanted);
     refault_turns =
-        std::sqrt(refault_turns * sum.active / (sum.reads + sum.activations) / inactive_s);
+        std::sqrt(refault_turns * sum.active / (sum.entries + sum.activations) / inactive_s);
   }
 }
 

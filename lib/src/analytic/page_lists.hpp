@@ -14,6 +14,7 @@ struct CachedPages {
   double rate = 0;  ///< Of one page's uses.
   double stay_s = 0;
   double dirty_share = 0;  ///< Of the stays, those that end with a write into the page cache.
+  double prefetches = 0;  ///< In a second while it is absent, by readahead for a neighbour.
 };
 
 struct ListTimes {
@@ -26,7 +27,8 @@ struct ListTimes {
 struct ListState {
   double inactive = 0;
   double active = 0;
-  double reads = 0;
+  double entries = 0;
+  double misses = 0;
   double activations = 0;
 };
 

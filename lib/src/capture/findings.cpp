@@ -1,7 +1,11 @@
 #include "capture/findings.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
+
+#include "scenario/measured_errors.hpp"
 
 namespace pgwhatif::recording {
 namespace {
@@ -18,12 +22,21 @@ bool lacks_column_statistics(const Json& table) {
   return false;
 }
 
+/// What such a gap did to the predictions for applications that were measured.
+std::string cost_of(const char* code) {
+  const char* file = "degraded_accuracy.toml";
+  const std::optional<double> error = measured_error(file, code);
+  if (!error) return "";
+  return fmt::format(". In tests, TPS was then predicted with a mean error of {:.0f}%, against {:.0f}% with nothing missing",
+                     100 * *error, 100 * measured_error(file, "complete").value_or(0));
+}
+
 }  // namespace
 
 std::vector<Notice> blind_spots(const ServerFacts& server, const Json& snapshot, const Json& host) {
   std::vector<Notice> notices;
   const auto add_if = [&](bool holds, const char* code, const char* text) {
-    if (holds) notices.push_back({.code = code, .text = text});
+    if (holds) notices.push_back({.code = code, .text = text + cost_of(code)});
   };
   const auto setting = [&](const char* name) {
     return text_of(member(member(snapshot, "settings"), name), "setting");

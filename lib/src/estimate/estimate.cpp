@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/units.hpp"
 #include "estimate/figures.hpp"
 #include "estimate/scope.hpp"
 #include "estimate/sustained_start.hpp"
@@ -13,17 +12,14 @@
 #include "results/codes.hpp"
 #include "results/notices.hpp"
 #include "results/text_format.hpp"
-#include "scenario/embedded.hpp"
-#include "scenario/node.hpp"
+#include "scenario/measured_errors.hpp"
 #include "scenario/resolve.hpp"
 
 namespace pgwhatif {
 namespace {
 
-double measured_error(const char* figure) {
-  schema::Node errors = schema::parse_toml(embedded_text("estimate_accuracy.toml").value_or(""),
-                                           "models/estimate_accuracy.toml");
-  return parse_number(errors.take(figure).value().value());
+double usual_error(const char* figure) {
+  return measured_error("estimate_accuracy.toml", figure).value_or(NAN);
 }
 
 void estimate_transactions(const estimation::Server& server, Result& result) {
@@ -35,8 +31,8 @@ void estimate_transactions(const estimation::Server& server, Result& result) {
   } else {
     fill_figures(server, flat_out, flat_out, result);
   }
-  result.estimate = {.error = measured_error("tps"),
-                     .p99_factor = measured_error("p99_factor"),
+  result.estimate = {.error = usual_error("tps"),
+                     .p99_factor = usual_error("p99_factor"),
                      .max_tps = most,
                      .limit_at_max = bottleneck_of(server, flat_out).limit};
   if (rate == 0) return;
@@ -63,7 +59,7 @@ Result estimate(const Scenario& scenario) {
   Result result{.scenario = scenario};
   if (vacuums) {
     estimate_vacuum(server.scenario, server.database, server.devices, result);
-    result.estimate = {.error = measured_error("vacuum")};
+    result.estimate = {.error = usual_error("vacuum")};
   } else {
     estimate_transactions(server, result);
   }

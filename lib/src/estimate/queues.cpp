@@ -37,21 +37,25 @@ class QueueModel {
     const auto time_on = [&](const Capacity& each) { return each.time_for({.writes = writeback}); };
     const auto filled = std::ranges::max_element(devices_.capacities, {}, time_on);
     const auto at = static_cast<std::size_t>(filled - devices_.capacities.begin());
-    const double burst_s = time_on(*filled) * burst_pages / writeback.pages;
-    const double queued_s =
-        queue_in_a_burst(*filled, time_on(*filled) / writeback.requests, burst_s);
+    // A token bucket that has refilled since the last burst lets the start of the next one through.
+    const double period_s = burst_pages / writeback.pages;
+    const double saved_s = std::min(filled->saved_s, (1 - phases.quiet.used[at]) * period_s);
+    const double burst_s = time_on(*filled) * period_s - saved_s;
+    const double queued_s = queue_in_a_burst(*filled, time_on(*filled) / writeback.requests, burst_s);
     if (queued_s <= 0) return {settle(none, true)};
+    const double queued_share = burst_s / (burst_s + saved_s);
+    const double made_between = queued_share * time_on(*filled);
 
     std::vector<double> full = none;
     full[at] = queued_s;
     phases.burst = settle(full, false);
     const double spare = 1 - phases.burst.used[at];
-    const double made_in_bursts = filled->time_for({.writes = writeback_in(phases.burst)});
+    const double made_in_bursts = queued_share * filled->time_for({.writes = writeback_in(phases.burst)});
     if (spare <= made_in_bursts) return {settle(full, true)};
     // Arrivals that a burst holds up are served after it, so they make as much work as ever.
     const bool paced = groups_[0].rate > 0 && phases.quiet.tps[0] >= groups_[0].rate;
     phases.burst.time_share = std::min(
-        1.0, time_on(*filled) / (paced ? spare : spare - made_in_bursts + time_on(*filled)));
+        1.0, made_between / (paced ? spare : spare - made_in_bursts + made_between));
     phases.quiet.time_share = 1 - phases.burst.time_share;
     phases.burst_s = burst_s / spare;
     for (Phase* phase : {&phases.quiet, &phases.burst}) add_writeback_use(*phase);
@@ -67,7 +71,7 @@ class QueueModel {
     double queued_s = device.nr_requests * device.stripes * request_s - devices_.read.first_page_s;
     if (device.wbt_latency > Duration{} && filled.delays_reads())
       queued_s = std::min(queued_s, to_seconds(device.wbt_latency) + request_s);
-    return std::min(queued_s, (burst_s - filled.saved_s) / 2);
+    return std::min(queued_s, burst_s / 2);
   }
 
   [[nodiscard]] double rate_of(const Phase& phase, const Need& need) const {
@@ -211,9 +215,8 @@ class QueueModel {
       return std::min(1 / flush_s, std::max(by_commits, by_writer));
     };
     const double pages = bytes > 0 ? bytes / flushes_in(phase.flush_s) / sim::kPageSize : 0;
-    const double on_cpu_s =
-        (wakeup_s_ + (pages + 1) * wal_page_s()) * (1 + phase.waits[others_ + kCpuWait]) +
-        slice_s_ * phase.waits[others_ + kCpuWait];
+    // It queues for a core before the write and after it.
+    const double on_cpu_s = wakeup_s_ + (pages + 1) * wal_page_s() + 2 * slice_s_ * phase.waits[others_ + kCpuWait];
     phase.flush_s = on_cpu_s;
     if (postgres_.fsync) {
       phase.flush_s +=
@@ -250,8 +253,11 @@ class QueueModel {
            {need.misses.reads, need.upkeep_reads, need.paced_writes, need.writeback})
         io += each * rate;
     }
+    // In a flood of requests, nothing has to be woken for one.
+    double waking_s = to_seconds(2 * costs.context_switch);
+    waking_s /= 1 + io.requests * waking_s / costs.speed / std::max(1, scenario_.host.vcpus / 2);
     busy += wakeups * wakeup_s_ +
-            (io.requests * to_seconds(costs.device_request + 2 * costs.context_switch) +
+            (io.requests * (to_seconds(costs.device_request) + waking_s) +
              io.pages * to_seconds(costs.device_page)) /
                 costs.speed;
     const double cores = scenario_.host.vcpus;
@@ -298,7 +304,7 @@ class QueueModel {
   }
 
   // A queue that is kept full by a limit varies by about this share of its length.
-  static constexpr double kQueueSpread = 0.1;
+  static constexpr double kQueueSpread = 0.2;
 
   const Scenario& scenario_;
   const PostgresOptions& postgres_;

@@ -77,7 +77,7 @@ Notices beyond_the_estimate(const Server& server, const Result& result) {
     left_out(features.long_scan, "workload",
              "how scans of large tables share their reads and delay others");
     const auto threshold = static_cast<double>(sim::dirty_background_threshold(
-        scenario.host.kernel, sim::nearest(result.caches.page_cache_bytes / sim::kPageSize)));
+        scenario.host.kernel, nearest(result.caches.page_cache_bytes / sim::kPageSize)));
     left_out(
         result.per_transaction.temp_bytes * scenario.workload.clients > threshold * sim::kPageSize,
         "postgres.work_mem", "temporary files that reach the device");

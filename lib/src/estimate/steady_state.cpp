@@ -45,7 +45,7 @@ std::vector<Updates> updates_of(const Server& server, const SteadyState& state) 
   std::vector<Updates> updates;
   for (std::size_t table = 0; table < changes.size(); ++table) {
     const auto rows = static_cast<double>(server.database.tables[table].options.rows);
-    const double aged = start.table == TableStart::aged ? sim::kUpdatesToSettle * rows : 0;
+    const double aged = start.table == TableStart::aged && changes[table].updated > 0 ? sim::kUpdatesToSettle * rows : 0;
     updates.push_back(
         {start.prior_updates > 0 ? start.prior_updates * changes[table].updated / all : aged,
          changes[table].updated * kCyclesEstimated * state.traffic.cycle_s});
@@ -88,9 +88,6 @@ void find_needs(const Server& server, SteadyState& state, std::span<const double
     changes += rates[type] * changes_of(state.work[type]);
     misses += rates[type] * traffic.by_type[type].buffers;
   }
-  const double by_writer =
-      std::min(traffic.evictions, scenario.postgres.bgwriter_lru_maxpages /
-                                      to_seconds(scenario.postgres.bgwriter_delay));
   const Duration compression =
       sim::image_compression(scenario.postgres.wal_compression, costs).cost;
   state.needs.clear();
@@ -101,11 +98,11 @@ void find_needs(const Server& server, SteadyState& state, std::span<const double
     const double wal_bytes = work.wal_bytes + missed.image_bytes;
     const double cpu_s =
         work.cpu_s + missed.buffers * to_seconds(costs.page_read) +
-        missed.buffers / misses * (traffic.evictions - by_writer) * to_seconds(costs.page_write) +
+        missed.buffers / misses * traffic.evictions * to_seconds(costs.page_write) +
         missed.images * to_seconds(compression) +
         wal_bytes / sim::kPageSize * to_seconds(costs.wal_page) / 2;
     const double background_s =
-        (by_writer + traffic.checkpoint.pages) * to_seconds(costs.page_write) + upkeep.cpu_s;
+        traffic.paced.pages * to_seconds(costs.page_write) + upkeep.cpu_s;
     Io writeback = traffic.writeback;
     writeback += upkeep.io.writes;
     state.needs.push_back({.group = work.group,
@@ -117,7 +114,7 @@ void find_needs(const Server& server, SteadyState& state, std::span<const double
                            .client_waits = work.client_waits,
                            .misses = missed,
                            .upkeep_reads = upkeep.io.reads * part,
-                           .paced_writes = traffic.checkpoint * part,
+                           .paced_writes = traffic.paced * part,
                            .writeback = writeback * part,
                            .commits = work.commits,
                            .wal_bytes = wal_bytes + part * upkeep.io.wal.pages * sim::kPageSize});

@@ -42,6 +42,7 @@ struct Stretch : PageRates {
   double stay_s = 0;
   double cached = 0;  // Its share of the time in the page cache.
   double read_share = 0;
+  double prefetches = 0;
   double evicted = 0;  // Dirty, in a second.
   double checkpointed = 0;
 
@@ -70,7 +71,8 @@ Io mistaken_readahead(double cached, double limit) {
   const double gaps = cached * (1 - cached);
   const Io each{(window - 2) * gaps + cached * (1 + (later - 2) * gaps),
                 (window - 1) * (1 - cached) + cached * (1 + (later - 1) * (1 - cached))};
-  return each * (cached * cached);
+  // As cached pages gather in long runs, few misses are left to follow one.
+ return each * (cached * cached * (1 - cached * cached));
 }
 
 class TrafficModel {
@@ -210,7 +212,7 @@ class TrafficModel {
 
   [[nodiscard]] static analytic::CachedPages as_cached(const Stretch& each) {
     const double misses = std::max(each.wanted() * each.absent, 1e-300);
-    return {each.pages, each.wanted(), each.stay_s, std::min(1.0, each.evicted / misses)};
+    return {each.pages, each.wanted(), each.stay_s, std::min(1.0, each.evicted / misses), each.prefetches};
   }
 
   void fill_page_cache() {
@@ -219,6 +221,29 @@ class TrafficModel {
     const Bytes taken =
         process_memory(scenario_.host, postgres_, nearest(used_buffers_), connections);
     traffic_.page_cache_pages = static_cast<double>(cache_pages(scenario_.host, taken));
+    for (int round = 0; round < 3; ++round) {
+      if (round > 0) find_prefetches();
+      fill_lists();
+    }
+  }
+
+  [[nodiscard]] Io readahead_at(const Stretch& each) const {
+    return mistaken_readahead(scattered_[each.relation] ? cached_shares_[each.relation] : each.cached,
+                              static_cast<double>(scenario_.storage.data.readahead.count) / kPageSize);
+  }
+
+  /// Readahead brings in a miss's neighbours, which are as popular as it is unless they are scattered.
+  void find_prefetches() {
+    std::vector<double> misses(database_.relations.size());
+    for (const Stretch& each : stretches_) misses[each.relation] += each.pages * each.wanted() * each.read_share;
+    for (Stretch& each : stretches_) {
+      const double absent = database_.relations[each.relation].pages * (1 - cached_shares_[each.relation]);
+      each.prefetches = readahead_at(each).pages *
+                        (scattered_[each.relation] ? misses[each.relation] / std::max(absent, 1.0) : each.wanted());
+    }
+  }
+
+  void fill_lists() {
     std::vector<analytic::CachedPages> classes;
     classes.reserve(stretches_.size());
     for (const Stretch& each : stretches_) classes.push_back(as_cached(each));
@@ -229,11 +254,11 @@ class TrafficModel {
          .most_streamed = static_cast<double>(postgres_.max_wal_size.count) / kPageSize},
         new_pages_);
     traffic_.page_cache_lifetime_s = times.inactive_s;
-    cached_shares_.resize(database_.relations.size());
+    cached_shares_.assign(database_.relations.size(), 0);
     for (Stretch& each : stretches_) {
       const analytic::ListState state = analytic::list_state(as_cached(each), times);
       each.cached = state.inactive + state.active;
-      each.read_share = std::min(state.reads / each.wanted(), each.absent);
+      each.read_share = std::min(state.misses / each.wanted(), each.absent);
       cached_shares_[each.relation] +=
           each.cached * each.pages / database_.relations[each.relation].pages;
     }
@@ -260,26 +285,33 @@ class TrafficModel {
   void write_back() {
     const KernelOptions& kernel = scenario_.host.kernel;
     const double cycle_s = traffic_.cycle_s;
-    traffic_.checkpoint = merged([](const Stretch& each) { return each.checkpointed; },
+    traffic_.paced = merged([](const Stretch& each) { return each.checkpointed; },
                                  [&](const Stretch& each) { return each.checkpointed * cycle_s; });
+    // The background writer takes what it may, and starts the writeback of those pages itself.
+    const double cleaned = std::min(traffic_.evictions, postgres_.bgwriter_lru_maxpages / to_seconds(postgres_.bgwriter_delay));
+    const double flushed = postgres_.bgwriter_flush_after.count > 0 ? cleaned : 0;
+    const double left = 1 - flushed / std::max(traffic_.evictions, 1e-12);
+    traffic_.paced += Io{1, 1} * flushed;
+    traffic_.evictions -= cleaned;
     const auto threshold =
         static_cast<double>(dirty_background_threshold(kernel, nearest(traffic_.page_cache_pages)));
     // A file is written whole when it expires, or in turn while too much is dirty.
     const double expiry_s = std::min({to_seconds(kernel.dirty_expire + kernel.dirty_writeback),
                                       cycle_s, traffic_.page_cache_lifetime_s});
     const double period_s =
-        std::min(expiry_s, 2 * threshold / std::max(traffic_.evictions + new_pages_, 1e-9));
+        std::min(expiry_s, 2 * threshold / std::max(traffic_.evictions + cleaned - flushed + new_pages_, 1e-9));
     const auto batch = [&](const Stretch& each) {
       const double apart_s = std::min(each.stay_s, period_s);
-      const double sooner = each.evicted * apart_s;
-      return sooner - (1 - sooner) * std::expm1(-each.evicted * (period_s - apart_s));
+      const double sooner = left * each.evicted * apart_s;
+      return sooner - (1 - sooner) * std::expm1(-left * each.evicted * (period_s - apart_s));
     };
     traffic_.writeback = merged([&](const Stretch& each) { return batch(each) / period_s; }, batch);
     const auto longest = static_cast<double>(scenario_.storage.data.max_request_size.count);
     traffic_.writeback += Io{std::min(1.0, kPageSize / longest), 1} * new_pages_;
-    constexpr double kChunkPages = 512;  // MIN_WRITEBACK_PAGES
+    constexpr double kExpiredTogether = 0.6;  // Chosen: files expire at different wake-ups.
+ constexpr double kChunkPages = 512;  // MIN_WRITEBACK_PAGES
     traffic_.burst_pages = period_s < expiry_s ? kChunkPages + traffic_.writeback.pages / 2
-                                               : traffic_.writeback.pages * period_s;
+                                               : kExpiredTogether * traffic_.writeback.pages * period_s;
   }
 
   void add_misses(const Visit& visit, Misses& misses) const {
@@ -307,9 +339,7 @@ class TrafficModel {
         misses.buffers += share * visit.uses * each.absent;
         misses.page_cache += missed;
         misses.reads += {requests, missed};
-        const double beside =
-            scattered_[visit.relation] ? cached_shares_[visit.relation] : each.cached;
-        if (visit.run_pages < 2) misses.reads += mistaken_readahead(beside, readahead) * missed;
+        if (visit.run_pages < 2) misses.reads += readahead_at(each) * missed;
         misses.waits += requests / at_once;
         misses.waits_variance += requests / at_once / at_once * (1 - each.read_share);
         if (each.changes <= 0 || relation.image_bytes == 0) continue;

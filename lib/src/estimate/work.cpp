@@ -154,6 +154,11 @@ class WorkBuilder {
         *part *= heap.run_pages / pages_each;
     }
     const auto rows = static_cast<double>(table.options.rows);
+    // Rows that have left their page for want of room lie far from their neighbours.
+    if (heap.run_pages > 1 && !again) {
+      const double strays = demand.searches * entries * table.pages_per_row * left_share(node.table);
+      visit({.relation = heap.relation, .uses = strays, .pins = strays}, 1, node.keys, rows, false);
+    }
     visit(heap, index.correlation == 1 ? 1 : share, node.keys, rows, true);
     visit(heap, index.correlation == 1 ? 0 : 1 - share, node.keys, rows, false);
   }
@@ -191,12 +196,22 @@ class WorkBuilder {
         descents * std::ceil(std::log(index.leaves_in(0)) / std::log(fanout_of(index))));
   }
 
+  static bool loaded_full(const TableShape& table) {
+    const double row = table.page.item_bytes + PageGeometry::kPointerBytes;
+    return table.page.usable_bytes - table.rows_per_page * row < row;
+  }
+
+  /// The share of a table's pages that have lost a row to an update.
+  [[nodiscard]] double left_share(int table) const {
+    const double pages = database_.relations[database_.heap_of(table)].pages;
+    const double updates = updates_[table].before + updates_[table].during / 2;
+    return loaded_full(database_.tables[table]) ? -std::expm1(-updates / pages) : 0;
+  }
+
   /// The share of the updates that find their page as full as it was loaded, and so leave it.
   [[nodiscard]] double moving_share(const Node& node) const {
     const TableShape& table = database_.tables[node.table];
-    const PageGeometry& page = table.page;
-    const double row = page.item_bytes + PageGeometry::kPointerBytes;
-    if (page.usable_bytes - table.rows_per_page * row >= row) return 0;
+    if (!loaded_full(table)) return 0;
     if (table.rows_per_page < 2) return 1;
     const double pages = database_.relations[database_.heap_of(node.table)].pages;
     const Updates& updates = updates_[node.table];
@@ -292,6 +307,11 @@ class WorkBuilder {
     log(table, entries,
         wal_size::kEntryInsert + PageGeometry::leaf(index.options.key_width.count, 100).item_bytes);
     if (old != nullptr && !old->keys.oldest()) {
+      // A full leaf checks the heap page of each dead entry that it drops.
+      if (updates_[table_number].before > 0) {
+        const double checks = entries * (1 - index.correlation);
+        visit({.relation = database_.heap_of(table_number), .uses = checks, .pins = checks}, 1, Keys(), 1, true);
+      }
       const bool searched = searched_.contains(table_number) && searched_[table_number] == number;
       return visit_index(*old, number,
                          {.uses = searched ? 0 : entries, .pins = entries, .changes = entries},

@@ -72,7 +72,7 @@ bool Autovacuum::needs_vacuum(const Table& table, std::int64_t partition) const 
   // The row count is the one that the last vacuum saw. Version 18 leaves out the frozen part.
   const auto inserts = static_cast<double>(activity.inserts_since_vacuum);
   double rows = live - inserts;
-  if (options_.version >= 18 && table.loaded_frozen()) {
+  if (options_.version >= 18 && table.loaded_frozen() && !table.heap().statistics.aged) {
     rows -= static_cast<double>(table.shape().partitions.loaded_rows(partition));
   }
   return inserts > static_cast<double>(*options_.autovacuum_vacuum_insert_threshold) +

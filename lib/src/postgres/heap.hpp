@@ -23,6 +23,7 @@ struct TableStatistics {
   double moving_share = 0;  ///< and their share of the latest few hundred.
   /// With `dead_rows`, sums to the dead rows that were made and left for VACUUM.
   std::int64_t vacuumed_rows = 0;
+  bool aged = false;  ///< Its last VACUUM found updates all over it, and left those pages unfrozen.
 };
 
 /// What autovacuum acts on, for each partition.

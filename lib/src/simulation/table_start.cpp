@@ -64,6 +64,7 @@ void age_by_mix(Host& host, int number, const std::vector<NodeDemand>& demands,
       .vacuumed_at_share = vacuumed ? host.autovacuum().threshold(table) / rows : 0,
       .searches = searches};
   age(table, past, random);
+  table.heap().statistics.aged = !counted;
 }
 
 /// The values are those of the rows that the mix updates most.

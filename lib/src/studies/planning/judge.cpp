@@ -197,6 +197,7 @@ void check(const Scenario& scenario, const Targets& targets) {
 Scenario at_rate(Scenario scenario, double rate) {
   scenario.measure = Measure::transactions;
   scenario.start.cache = CacheStart::steady;
+  scenario.workload.sustained = Sustained::off;
   const auto table = scenario.origins.find("start.table");
   if (table == scenario.origins.end() || table->second.kind != OriginKind::given) {
     scenario.start.table = TableStart::aged;
