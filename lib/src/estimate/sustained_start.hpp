@@ -9,7 +9,10 @@ inline Scenario sustained_start(Scenario scenario) {
   StartOptions& start = scenario.start;
   start.cache = CacheStart::steady;
   start.prior_transactions = 0;
-  if (!scenario.origins.contains("start.table")) start.table = TableStart::aged;
+  const auto table = scenario.origins.find("start.table");
+  if (table == scenario.origins.end() || table->second.kind != OriginKind::given) {
+    start.table = TableStart::aged;
+  }
   return scenario;
 }
 

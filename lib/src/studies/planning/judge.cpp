@@ -7,6 +7,7 @@
 
 #include "analytic/checkpoints.hpp"
 #include "core/time.hpp"
+#include "estimate/sustained_start.hpp"
 #include "results/codes.hpp"
 #include "results/text_format.hpp"
 #include "scenario/volumes.hpp"
@@ -195,13 +196,9 @@ void check(const Scenario& scenario, const Targets& targets) {
 }
 
 Scenario at_rate(Scenario scenario, double rate) {
+  scenario = estimation::sustained_start(std::move(scenario));
   scenario.measure = Measure::transactions;
-  scenario.start.cache = CacheStart::steady;
   scenario.workload.sustained = Sustained::off;
-  const auto table = scenario.origins.find("start.table");
-  if (table == scenario.origins.end() || table->second.kind != OriginKind::given) {
-    scenario.start.table = TableStart::aged;
-  }
   scenario.workload.rate = rate;
   scenario.workload.rate_changes.clear();
   scenario.workload.think_time = {};
