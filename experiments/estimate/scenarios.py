@@ -151,6 +151,10 @@ def random_vacuum(seed: int) -> Document:
         "workload": {"transactions": [{"operations": [{"kind": "lookup", "table": "t"}]}]},
         "start": {
             "cache": "cold",
-            "dead_rows": {"cause": random.choice(["update", "delete"]), "count": dead, "stride": stride},
+            "dead_rows": {
+                "cause": random.choice(["update", "delete"]),
+                "count": dead,
+                "stride": stride,
+            },
         },
     }

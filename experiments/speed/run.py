@@ -23,7 +23,11 @@ SHORT_PARTS = {
     "large": simulator_speed.large,
     "sweep": simulator_speed.sweep,
 }
-LONG_PARTS = {"sustained": simulator_speed.sustained, "day": simulator_speed.day, "plan": simulator_speed.plan}
+LONG_PARTS = {
+    "sustained": simulator_speed.sustained,
+    "day": simulator_speed.day,
+    "plan": simulator_speed.plan,
+}
 PARTS = SHORT_PARTS | LONG_PARTS
 
 

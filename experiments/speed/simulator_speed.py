@@ -104,7 +104,11 @@ def sustained(size: float) -> str:
         }
         runs = fastest(ways) | {"`run --full-size`": pgwhatif("run", name, "--full-size")}
         for way, timed in runs.items():
-            figures = timed.seconds, timed.figure("tps"), json.loads(timed.output)["latency_ms"]["p99"]
+            figures = (
+                timed.seconds,
+                timed.figure("tps"),
+                json.loads(timed.output)["latency_ms"]["p99"],
+            )
             rows.append([f"`{name}`", way, *map(rounded, figures)])
     huge = {"": partial(pgwhatif, "estimate", Path(__file__).with_name("large.toml"))}
     rows.append(["100 TB", "`estimate`", rounded(fastest(huge)[""].seconds), "", ""])

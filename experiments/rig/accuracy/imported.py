@@ -9,7 +9,15 @@ from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
 
-from accuracy.applications import CAPTURED_ONLY, NAMES, SCORED, UNSEEN, ApplicationCase, data_device, read_case
+from accuracy.applications import (
+    CAPTURED_ONLY,
+    NAMES,
+    SCORED,
+    UNSEEN,
+    ApplicationCase,
+    data_device,
+    read_case,
+)
 from accuracy.cases import MEASUREMENTS
 from accuracy.prediction import ROOT, SEEDS, pgwhatif, simulate, thread_pool
 from accuracy.ranges import METRICS

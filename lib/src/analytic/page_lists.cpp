@@ -21,13 +21,14 @@ std::vector<CachedPages> merge_alike(std::span<const CachedPages> classes) {
                         std::lround(std::log2(each.stay_s + 1e-9))};
     CachedPages& sum = sums.try_emplace(key, CachedPages{.pages = 0}).first->second;
     sum = {sum.pages + each.pages, sum.rate + each.pages * each.rate,
-           sum.stay_s + each.pages * each.stay_s, sum.dirty_share + each.pages * each.dirty_share, sum.prefetches + each.pages * each.prefetches};
+           sum.stay_s + each.pages * each.stay_s, sum.dirty_share + each.pages * each.dirty_share,
+           sum.prefetches + each.pages * each.prefetches};
   }
   std::vector<CachedPages> merged;
   merged.reserve(sums.size());
   for (const auto& [key, sum] : sums) {
-    merged.push_back(
-        {sum.pages, sum.rate / sum.pages, sum.stay_s / sum.pages, sum.dirty_share / sum.pages, sum.prefetches / sum.pages});
+    merged.push_back({sum.pages, sum.rate / sum.pages, sum.stay_s / sum.pages,
+                      sum.dirty_share / sum.pages, sum.prefetches / sum.pages});
   }
   return merged;
 }
@@ -57,8 +58,9 @@ ListState list_state(const CachedPages& page, const ListTimes& times) {
       (1 - refaults) * (hidden_s + read_again / page.rate) + turns * demoted_s;
   const double active_s = turns * times.active_s;
   const double absent_s = 1 / (page.rate + page.prefetches);
- const double life_s = inactive_s + active_s + absent_s + (1 - activated) * outstayed_s;
-  return {inactive_s / life_s, active_s / life_s, 1 / life_s, std::min(asked, page.rate * absent_s / life_s), turns / life_s};
+  const double life_s = inactive_s + active_s + absent_s + (1 - activated) * outstayed_s;
+  return {inactive_s / life_s, active_s / life_s, 1 / life_s,
+          std::min(asked, page.rate * absent_s / life_s), turns / life_s};
 }
 
 ListTimes list_times(std::span<const CachedPages> classes, const Caches& caches, double growth) {

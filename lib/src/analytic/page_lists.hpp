@@ -14,7 +14,7 @@ struct CachedPages {
   double rate = 0;  ///< Of one page's uses.
   double stay_s = 0;
   double dirty_share = 0;  ///< Of the stays, those that end with a write into the page cache.
-  double prefetches = 0;  ///< In a second while it is absent, by readahead for a neighbour.
+  double prefetches = 0;   ///< In a second while it is absent, by readahead for a neighbour.
 };
 
 struct ListTimes {

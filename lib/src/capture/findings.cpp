@@ -27,8 +27,10 @@ std::string cost_of(const char* code) {
   const char* file = "degraded_accuracy.toml";
   const std::optional<double> error = measured_error(file, code);
   if (!error) return "";
-  return fmt::format(". In tests, TPS was then predicted with a mean error of {:.0f}%, against {:.0f}% with nothing missing",
-                     100 * *error, 100 * measured_error(file, "complete").value_or(0));
+  return fmt::format(
+      ". In tests, TPS was then predicted with a mean error of {:.0f}%, against {:.0f}% with "
+      "nothing missing",
+      100 * *error, 100 * measured_error(file, "complete").value_or(0));
 }
 
 }  // namespace

@@ -16,7 +16,8 @@ using sim::kPageSize;
 Service service_of(const DeviceOptions& device, bool write) {
   const double rate =
       (write ? device.write_transfer_rate : device.read_transfer_rate).bytes_per_second;
-  const sim::LogNormal latency(write ? device.write_latency : device.read_latency, device.latency_sigma);
+  const sim::LogNormal latency(write ? device.write_latency : device.read_latency,
+                               device.latency_sigma);
   return {latency.mean() * 1e-9, rate > 0 ? kPageSize / rate : 0,
           std::expm1(device.latency_sigma * device.latency_sigma)};
 }
@@ -84,7 +85,9 @@ Devices::Devices(const Scenario& scenario) {
       found.pop_back();
     }
     for (Capacity& each : found) {
-      if (each.servers > 0 || each.delays_reads() || each.delays_wal() || each.time_for({.writes = {1, 1}}) > 0) capacities.push_back(std::move(each));
+      if (each.servers > 0 || each.delays_reads() || each.delays_wal() ||
+          each.time_for({.writes = {1, 1}}) > 0)
+        capacities.push_back(std::move(each));
     }
   }
 }

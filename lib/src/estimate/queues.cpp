@@ -41,7 +41,8 @@ class QueueModel {
     const double period_s = burst_pages / writeback.pages;
     const double saved_s = std::min(filled->saved_s, (1 - phases.quiet.used[at]) * period_s);
     const double burst_s = time_on(*filled) * period_s - saved_s;
-    const double queued_s = queue_in_a_burst(*filled, time_on(*filled) / writeback.requests, burst_s);
+    const double queued_s =
+        queue_in_a_burst(*filled, time_on(*filled) / writeback.requests, burst_s);
     if (queued_s <= 0) return {settle(none, true)};
     const double queued_share = burst_s / (burst_s + saved_s);
     const double made_between = queued_share * time_on(*filled);
@@ -50,12 +51,13 @@ class QueueModel {
     full[at] = queued_s;
     phases.burst = settle(full, false);
     const double spare = 1 - phases.burst.used[at];
-    const double made_in_bursts = queued_share * filled->time_for({.writes = writeback_in(phases.burst)});
+    const double made_in_bursts =
+        queued_share * filled->time_for({.writes = writeback_in(phases.burst)});
     if (spare <= made_in_bursts) return {settle(full, true)};
     // Arrivals that a burst holds up are served after it, so they make as much work as ever.
     const bool paced = groups_[0].rate > 0 && phases.quiet.tps[0] >= groups_[0].rate;
-    phases.burst.time_share = std::min(
-        1.0, made_between / (paced ? spare : spare - made_in_bursts + made_between));
+    phases.burst.time_share =
+        std::min(1.0, made_between / (paced ? spare : spare - made_in_bursts + made_between));
     phases.quiet.time_share = 1 - phases.burst.time_share;
     phases.burst_s = burst_s / spare;
     for (Phase* phase : {&phases.quiet, &phases.burst}) add_writeback_use(*phase);
@@ -216,7 +218,8 @@ class QueueModel {
     };
     const double pages = bytes > 0 ? bytes / flushes_in(phase.flush_s) / sim::kPageSize : 0;
     // It queues for a core before the write and after it.
-    const double on_cpu_s = wakeup_s_ + (pages + 1) * wal_page_s() + 2 * slice_s_ * phase.waits[others_ + kCpuWait];
+    const double on_cpu_s =
+        wakeup_s_ + (pages + 1) * wal_page_s() + 2 * slice_s_ * phase.waits[others_ + kCpuWait];
     phase.flush_s = on_cpu_s;
     if (postgres_.fsync) {
       phase.flush_s +=
@@ -256,10 +259,9 @@ class QueueModel {
     // In a flood of requests, nothing has to be woken for one.
     double waking_s = to_seconds(2 * costs.context_switch);
     waking_s /= 1 + io.requests * waking_s / costs.speed / std::max(1, scenario_.host.vcpus / 2);
-    busy += wakeups * wakeup_s_ +
-            (io.requests * (to_seconds(costs.device_request) + waking_s) +
-             io.pages * to_seconds(costs.device_page)) /
-                costs.speed;
+    busy += wakeups * wakeup_s_ + (io.requests * (to_seconds(costs.device_request) + waking_s) +
+                                   io.pages * to_seconds(costs.device_page)) /
+                                      costs.speed;
     const double cores = scenario_.host.vcpus;
     phase.used[others_ + kCpuWait] = busy / cores;
     slice_s_ = busy / (wakeups + io.requests);

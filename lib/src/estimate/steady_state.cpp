@@ -45,7 +45,9 @@ std::vector<Updates> updates_of(const Server& server, const SteadyState& state) 
   std::vector<Updates> updates;
   for (std::size_t table = 0; table < changes.size(); ++table) {
     const auto rows = static_cast<double>(server.database.tables[table].options.rows);
-    const double aged = start.table == TableStart::aged && changes[table].updated > 0 ? sim::kUpdatesToSettle * rows : 0;
+    const double aged = start.table == TableStart::aged && changes[table].updated > 0
+                            ? sim::kUpdatesToSettle * rows
+                            : 0;
     updates.push_back(
         {start.prior_updates > 0 ? start.prior_updates * changes[table].updated / all : aged,
          changes[table].updated * kCyclesEstimated * state.traffic.cycle_s});
@@ -101,8 +103,7 @@ void find_needs(const Server& server, SteadyState& state, std::span<const double
         missed.buffers / misses * traffic.evictions * to_seconds(costs.page_write) +
         missed.images * to_seconds(compression) +
         wal_bytes / sim::kPageSize * to_seconds(costs.wal_page) / 2;
-    const double background_s =
-        traffic.paced.pages * to_seconds(costs.page_write) + upkeep.cpu_s;
+    const double background_s = traffic.paced.pages * to_seconds(costs.page_write) + upkeep.cpu_s;
     Io writeback = traffic.writeback;
     writeback += upkeep.io.writes;
     state.needs.push_back({.group = work.group,

@@ -72,7 +72,7 @@ Io mistaken_readahead(double cached, double limit) {
   const Io each{(window - 2) * gaps + cached * (1 + (later - 2) * gaps),
                 (window - 1) * (1 - cached) + cached * (1 + (later - 1) * (1 - cached))};
   // As cached pages gather in long runs, few misses are left to follow one.
- return each * (cached * cached * (1 - cached * cached));
+  return each * (cached * cached * (1 - cached * cached));
 }
 
 class TrafficModel {
@@ -212,7 +212,8 @@ class TrafficModel {
 
   [[nodiscard]] static analytic::CachedPages as_cached(const Stretch& each) {
     const double misses = std::max(each.wanted() * each.absent, 1e-300);
-    return {each.pages, each.wanted(), each.stay_s, std::min(1.0, each.evicted / misses), each.prefetches};
+    return {each.pages, each.wanted(), each.stay_s, std::min(1.0, each.evicted / misses),
+            each.prefetches};
   }
 
   void fill_page_cache() {
@@ -228,18 +229,23 @@ class TrafficModel {
   }
 
   [[nodiscard]] Io readahead_at(const Stretch& each) const {
-    return mistaken_readahead(scattered_[each.relation] ? cached_shares_[each.relation] : each.cached,
-                              static_cast<double>(scenario_.storage.data.readahead.count) / kPageSize);
+    return mistaken_readahead(
+        scattered_[each.relation] ? cached_shares_[each.relation] : each.cached,
+        static_cast<double>(scenario_.storage.data.readahead.count) / kPageSize);
   }
 
-  /// Readahead brings in a miss's neighbours, which are as popular as it is unless they are scattered.
+  /// Readahead brings in a miss's neighbours, which are as popular as it is unless they are
+  /// scattered.
   void find_prefetches() {
     std::vector<double> misses(database_.relations.size());
-    for (const Stretch& each : stretches_) misses[each.relation] += each.pages * each.wanted() * each.read_share;
+    for (const Stretch& each : stretches_)
+      misses[each.relation] += each.pages * each.wanted() * each.read_share;
     for (Stretch& each : stretches_) {
-      const double absent = database_.relations[each.relation].pages * (1 - cached_shares_[each.relation]);
+      const double absent =
+          database_.relations[each.relation].pages * (1 - cached_shares_[each.relation]);
       each.prefetches = readahead_at(each).pages *
-                        (scattered_[each.relation] ? misses[each.relation] / std::max(absent, 1.0) : each.wanted());
+                        (scattered_[each.relation] ? misses[each.relation] / std::max(absent, 1.0)
+                                                   : each.wanted());
     }
   }
 
@@ -286,9 +292,10 @@ class TrafficModel {
     const KernelOptions& kernel = scenario_.host.kernel;
     const double cycle_s = traffic_.cycle_s;
     traffic_.paced = merged([](const Stretch& each) { return each.checkpointed; },
-                                 [&](const Stretch& each) { return each.checkpointed * cycle_s; });
+                            [&](const Stretch& each) { return each.checkpointed * cycle_s; });
     // The background writer takes what it may, and starts the writeback of those pages itself.
-    const double cleaned = std::min(traffic_.evictions, postgres_.bgwriter_lru_maxpages / to_seconds(postgres_.bgwriter_delay));
+    const double cleaned = std::min(
+        traffic_.evictions, postgres_.bgwriter_lru_maxpages / to_seconds(postgres_.bgwriter_delay));
     const double flushed = postgres_.bgwriter_flush_after.count > 0 ? cleaned : 0;
     const double left = 1 - flushed / std::max(traffic_.evictions, 1e-12);
     traffic_.paced += Io{1, 1} * flushed;
@@ -299,7 +306,8 @@ class TrafficModel {
     const double expiry_s = std::min({to_seconds(kernel.dirty_expire + kernel.dirty_writeback),
                                       cycle_s, traffic_.page_cache_lifetime_s});
     const double period_s =
-        std::min(expiry_s, 2 * threshold / std::max(traffic_.evictions + cleaned - flushed + new_pages_, 1e-9));
+        std::min(expiry_s, 2 * threshold /
+                               std::max(traffic_.evictions + cleaned - flushed + new_pages_, 1e-9));
     const auto batch = [&](const Stretch& each) {
       const double apart_s = std::min(each.stay_s, period_s);
       const double sooner = left * each.evicted * apart_s;
@@ -309,9 +317,10 @@ class TrafficModel {
     const auto longest = static_cast<double>(scenario_.storage.data.max_request_size.count);
     traffic_.writeback += Io{std::min(1.0, kPageSize / longest), 1} * new_pages_;
     constexpr double kExpiredTogether = 0.6;  // Chosen: files expire at different wake-ups.
- constexpr double kChunkPages = 512;  // MIN_WRITEBACK_PAGES
-    traffic_.burst_pages = period_s < expiry_s ? kChunkPages + traffic_.writeback.pages / 2
-                                               : kExpiredTogether * traffic_.writeback.pages * period_s;
+    constexpr double kChunkPages = 512;       // MIN_WRITEBACK_PAGES
+    traffic_.burst_pages = period_s < expiry_s
+                               ? kChunkPages + traffic_.writeback.pages / 2
+                               : kExpiredTogether * traffic_.writeback.pages * period_s;
   }
 
   void add_misses(const Visit& visit, Misses& misses) const {

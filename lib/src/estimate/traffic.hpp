@@ -36,7 +36,7 @@ struct Traffic {
   double page_cache_lifetime_s = 0;
   // The rest are for a second.
   double evictions = 0;  ///< Of dirty buffers, by the clients.
-  Io paced{};  ///< By the checkpointer and the background writer.
+  Io paced{};            ///< By the checkpointer and the background writer.
   Io writeback{};
   double burst_pages = 0;  ///< That writeback submits without a pause.
 };

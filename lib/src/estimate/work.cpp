@@ -156,7 +156,8 @@ class WorkBuilder {
     const auto rows = static_cast<double>(table.options.rows);
     // Rows that have left their page for want of room lie far from their neighbours.
     if (heap.run_pages > 1 && !again) {
-      const double strays = demand.searches * entries * table.pages_per_row * left_share(node.table);
+      const double strays =
+          demand.searches * entries * table.pages_per_row * left_share(node.table);
       visit({.relation = heap.relation, .uses = strays, .pins = strays}, 1, node.keys, rows, false);
     }
     visit(heap, index.correlation == 1 ? 1 : share, node.keys, rows, true);
@@ -310,7 +311,8 @@ class WorkBuilder {
       // A full leaf checks the heap page of each dead entry that it drops.
       if (updates_[table_number].before > 0) {
         const double checks = entries * (1 - index.correlation);
-        visit({.relation = database_.heap_of(table_number), .uses = checks, .pins = checks}, 1, Keys(), 1, true);
+        visit({.relation = database_.heap_of(table_number), .uses = checks, .pins = checks}, 1,
+              Keys(), 1, true);
       }
       const bool searched = searched_.contains(table_number) && searched_[table_number] == number;
       return visit_index(*old, number,
