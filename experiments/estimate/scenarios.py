@@ -92,7 +92,7 @@ def application(random: Random, size: float) -> tuple[Document, Document]:
 
 def random_scenario(seed: int) -> Document:
     random = Random(seed)
-    memory = random.choice([2, 4, 4, 8])
+    memory = random.choice([2, 3, 4])
     size = memory * GIB * between(random, 0.5, 20)
     if random.random() < 0.35:
         dataset: Document = {"pgbench_scale": round(size / BYTES_PER_SCALE)}
@@ -110,13 +110,13 @@ def random_scenario(seed: int) -> Document:
     if random.random() < 0.15:
         workload["think_time"] = f"{between(random, 1, 50):.0f}ms"
     return {
-        "host": {"vcpus": random.choice([2, 4, 8]), "memory": f"{memory}GiB"},
+        "host": {"vcpus": random.choice([2, 2, 4]), "memory": f"{memory}GiB"},
         "storage": storage,
         "postgres": {
             "max_connections": 250,
             "shared_buffers": f"{round(memory * 1024 * random.choice([0.125, 0.25, 0.25, 0.4]))}MB",
-            "max_wal_size": random.choice(["1GB", "2GB", "4GB", "8GB"]),
-            "checkpoint_timeout": random.choice(["1min", "2min", "5min"]),
+            "max_wal_size": random.choice(["1GB", "2GB", "4GB"]),
+            "checkpoint_timeout": random.choice(["30s", "45s", "1min"]),
             "wal_compression": random.choice(["off", "off", "lz4"]),
             "synchronous_commit": "off" if random.random() < 0.1 else "on",
         },

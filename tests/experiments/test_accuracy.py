@@ -121,3 +121,10 @@ def test_values_replaced_before_a_capture_are_imported():
     tables = imported.import_watched(imported.capture, "wiki", "busy")["dataset"]["tables"]
     (articles,) = (table for table in tables if table["name"] == "articles")
     assert articles["toast"]["replaced"] == pytest.approx(12_823, rel=0.1)
+
+
+@pytest.mark.slow
+def test_an_ordered_index_that_misses_takes_new_entries_by_its_heat():
+    tables = imported.import_watched(imported.capture, "social", "busy")["dataset"]["tables"]
+    (likes,) = (table for table in tables if table["name"] == "likes")
+    assert sum(each.get("writes", 0) for each in likes["indexes"][0]["heat"]) > 0.9

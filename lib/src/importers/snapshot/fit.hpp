@@ -19,6 +19,8 @@ namespace pgwhatif::importers::snapshot {
 struct ObservedTable {
   TableOptions options{};
   TableCounts counts{};  ///< Its indexes are in the order of `options.indexes`.
+  /// Indexes that follow the heap, as after a load in their order, but take new entries anywhere.
+  std::set<std::size_t> filled_anywhere{};
 
   [[nodiscard]] double rows_per_page() const;
   /// The planner reads such a table from end to end, which costs about as much as a lookup.

@@ -67,7 +67,7 @@ class UseCounter {
   void add_rows(const ObservedTable& table, double rows) {
     for (std::size_t at = 0; at < table.options.indexes.size(); ++at) {
       const IndexOptions& index = table.options.indexes[at];
-      if (index.order != IndexOrder::random) continue;
+      if (index.order != IndexOrder::random && !table.filled_anywhere.contains(at)) continue;
       add(table.counts.indexes[at].blocks, table.options.partitions > 1 ? newest : scattered,
           rows * index.inserted_share.value_or(1));
     }

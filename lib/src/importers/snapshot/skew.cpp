@@ -100,7 +100,10 @@ class SkewFit {
 
   Popularity run() {
     count_uses();
-    for (ObservedTable& table : tables_) correct_index_orders(table);
+    for (ObservedTable& table : tables_) {
+      correct_index_orders(table);
+      find_indexes_filled_anywhere(table);
+    }
     count_uses();
     find_adjacent_batches();
     for (int round = 0; round < 5; ++round) {
@@ -127,7 +130,10 @@ class SkewFit {
       const Blocks& index = counts.indexes[at].blocks;
       const Stream& leaves = streams_[&index];
       add_classes(leaves);
-      if (!leaves.own_heat) continue;
+      // Only heat takes new entries away from the right edge.
+      if (table.filled_anywhere.contains(at))
+        table.options.indexes[at].heat = {{.reads = 1, .writes = 1}};
+      if (!leaves.own_heat || leaves.heat.size() < 2) continue;
       table.options.indexes[at].heat =
           written_heat(leaves.heat, leaves.write_share(), samples_of(index).scattered);
       if (table.options.partitions > 1) {
@@ -252,6 +258,22 @@ class SkewFit {
     }
   }
 
+  /// Leaves hold more rows than heap pages do, so an index in the heap's order misses less than the
+  /// heap. If it misses far more, its new entries do not go to its right edge.
+  void find_indexes_filled_anywhere(ObservedTable& table) const {
+    const TableCounts& counts = table.counts;
+    for (std::size_t at = 0; at < counts.indexes.size() && table.options.partitions == 1; ++at) {
+      const IndexCounts& index = counts.indexes[at];
+      const double misses = index.blocks.reads - index.blocks.maintenance;
+      const bool index_only = index.entries > 2 * index.fetched + counts.inserted;
+      if (index.is("btree") && table.options.indexes[at].order == IndexOrder::sequential &&
+          misses > 2 * counts.heap.reads + 0.1 * counts.inserted + 20 &&
+          (!index_only || misses > index.scans) && counts.inserted > 0.5 * misses) {
+        table.filled_anywhere.insert(at);
+      }
+    }
+  }
+
   /// A batch that misses few pages has either popular keys or consecutive ones. It is taken for
   /// consecutive if it misses no more than one row would.
   void find_adjacent_batches() {
@@ -302,8 +324,8 @@ class SkewFit {
     for (std::size_t at = 0; at < table.counts.indexes.size(); ++at) {
       Stream& leaves = streams_[&table.counts.indexes[at].blocks];
       const IndexOptions& index = table.options.indexes[at];
-      const bool in_order =
-          index.order == IndexOrder::sequential && index.method != IndexMethod::gin;
+      const bool in_order = index.order == IndexOrder::sequential &&
+                            index.method != IndexMethod::gin && !table.filled_anywhere.contains(at);
       // Where the entries of updated rows go is less sure than where searches go.
       const bool searched = table.counts.indexes[at].scans > 0.3 * leaves.keyed;
       if (leaves.uses() > 0 && in_order && searched) keyed.push_back(&leaves);
