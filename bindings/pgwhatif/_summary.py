@@ -118,8 +118,8 @@ def beside_the_headline(result: Result) -> dict[str, str]:
         facts["Estimate"] = f"Not simulated: within {estimate['error']:.0%} nine times in ten"
     if run := result.sustained:
         size = "at full size" if run["shrunk_by"] == 1 else f"at 1/{run['shrunk_by']} the size"
-        tps, p99 = format_number(run["tps_error"]), format_number(run["p99_error_ms"])
-        facts["Sustained"] = f"± {tps} TPS, and ± {p99} ms on p99, {size}"
+        tps, tail = format_number(run["tps_error"]), format_number(run["p99_error_ms"])
+        facts["Sustained"] = f"± {tps} TPS, and ± {tail} ms on p99, {size}"
     for name, pool in result.pools.iterrows():
         mean, p99 = (format_number(pool[f"latency_ms.{each}"]) for each in ("mean", "p99"))
         text = f"{format_number(pool['tps'])} TPS, mean {mean} ms, p99 {p99} ms"

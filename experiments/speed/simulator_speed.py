@@ -1,7 +1,7 @@
 """The whole command's time and memory. Each part takes the share of its full size to run."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -17,7 +17,7 @@ def run(scenario: object, seconds: float, *settings: str) -> Timed:
     return pgwhatif("run", scenario, settings=(f"workload.duration={seconds}s", *settings))
 
 
-def fastest(jobs: dict[str, Callable[[], Timed]]) -> dict[str, Timed]:
+def fastest(jobs: Mapping[str, Callable[[], Timed]]) -> dict[str, Timed]:
     """The best of a few rounds. The jobs take turns, so a slow spell falls on all alike."""
     rounds = [{name: job() for name, job in jobs.items()} for _ in range(ROUNDS)]
     return {name: min((each[name] for each in rounds), key=attrgetter("seconds")) for name in jobs}

@@ -105,7 +105,7 @@ def test_a_vacuum_is_near_its_run(small):
 
 
 def test_it_says_what_it_leaves_out():
-    found = pg.estimate(pg.load("ha-gp3"))
+    found = pg.estimate(pg.load("ha-nvme"))
     assert ("beyond_the_estimate", "replication") in [(n["code"], n["key"]) for n in found.notices]
     with pytest.raises(pg.InputError, match="measure"):
         pg.estimate(pg.load("posette-gp3-decode"))

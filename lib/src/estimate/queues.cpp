@@ -123,7 +123,26 @@ class QueueModel {
         holds_at(high);
       }
     }
+    add_rounds(phase);
     return phase;
+  }
+
+  /// Paced writes come in rounds, and each round delays the transactions that are under way.
+  void add_rounds(Phase& phase) const {
+    const double period_s = to_seconds(postgres_.bgwriter_delay);
+    Io round;
+    for (const Need& need : needs_) round += need.paced_writes * (rate_of(phase, need) * period_s);
+    double delay_s = 0;
+    for (std::size_t at = 0; at < others_; ++at) {
+      const Capacity& each = devices_.capacities[at];
+      const double saved_s = std::min(each.saved_s, (1 - phase.used[at]) * period_s);
+      delay_s = std::max(delay_s, each.time_for({.writes = round}) - saved_s);
+    }
+    for (std::size_t type = 0; type < needs_.size(); ++type) {
+      TimeSplit& split = phase.by_type[type];
+      const double hit = std::min(0.5, (split.reads + split.wal) / period_s);
+      split.variance += hit * (1 - hit) * delay_s * delay_s;
+    }
   }
 
   /// Fills in all that follows from the waits.
@@ -202,11 +221,15 @@ class QueueModel {
   void group_commits(Phase& phase, double wal_wait_s) {
     double commits = 0;
     double bytes = 0;
+    double same_row = 0;
     for (const Need& need : needs_) {
+      same_row += need.commits * rate_of(phase, need) * need.locks.collisions.same_item;
       commits += need.commits * rate_of(phase, need);
       bytes += need.wal_bytes * rate_of(phase, need);
     }
-    const double others = commits * (clients_ - 1) / clients_;
+    // Two commits that hold the same row never meet.
+    const double may_meet = (1 - same_row / std::max(commits, 1e-12)) * (clients_ - 1) / clients_;
+    const double others = commits * may_meet;
     const bool delayed = postgres_.commit_delay > Duration{} && postgres_.fsync &&
                          commits * (phase.by_type[0].sum()) > postgres_.commit_siblings;
     const auto flushes_in = [&](double flush_s) {
@@ -231,7 +254,7 @@ class QueueModel {
     phase.wal = {phase.flushes, bytes / sim::kPageSize + phase.flushes};
     phase.wal.requests =
         std::max(phase.flushes, phase.wal.pages / devices_.wal_request_pages + phase.flushes / 2);
-    busy_flusher_ = std::min(1.0, phase.flushes * phase.flush_s) * (clients_ - 1) / clients_;
+    busy_flusher_ = std::min(1.0, phase.flushes * phase.flush_s) * may_meet;
     // A client that comes straight back has just missed the next flush, and waits out all of it.
     const double away =
         commits > 0 ? std::max(clients_ / commits - commit_s_, 1e-9) / phase.flush_s : 1;
