@@ -43,7 +43,11 @@ def test_a_miniature_gives_the_full_sizes_answer(small):
 
 
 def test_arrivals_that_pile_up_in_bursts_are_run_at_full_size(small):
-    busy = LARGE | {"postgres.bgwriter_lru_maxpages": 0, "workload.rate": 400}
+    busy = LARGE | {
+        "postgres.bgwriter_lru_maxpages": 0,
+        "workload.clients": 8,
+        "workload.rate": 600,
+    }
     found = sustained(small, busy)
     assert found.time_split_ms["backlog"] > 1
     assert found.sustained["shrunk_by"] == 1

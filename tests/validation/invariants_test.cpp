@@ -166,6 +166,9 @@ TEST(Invariants, ABatchAlwaysFinishes) {
     for (PoolOptions& pool : scenario.workload.pools) pool.rate = 1;
     for (TableOptions& table : scenario.dataset.tables)
       table.rows = std::min<std::int64_t>(table.rows, 5000);
+    for (TransactionOptions& transaction : scenario.workload.transactions)
+      for (Operation& operation : transaction.operations)
+        operation.rows = std::min<std::int64_t>(operation.rows, 20);
     const Result result = simulate(scenario);
     EXPECT_EQ(result.transactions + result.deadlocks, 20);
   }

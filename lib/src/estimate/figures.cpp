@@ -102,8 +102,8 @@ void fill_clients(const Server& server, const SteadyState& state, int group, dou
                                    {"locks", &TimeSplit::locks},
                                    {"cpu", &TimeSplit::cpu},
                                    {"client", &TimeSplit::client}}) {
-    const auto of_type = [part = part](const Phase& phase, std::size_t type) {
-      return phase.by_type[type].*part;
+    const auto of_type = [member = part](const Phase& phase, std::size_t type) {
+      return phase.by_type[type].*member;
     };
     serving_ms += result.time_split_ms[name] = 1000 * per_transaction(state, group, of_type);
   }

@@ -12,6 +12,7 @@
 #include "simulation/run_once.hpp"
 #include "simulation/settling.hpp"
 #include "simulation/topology.hpp"
+#include "studies/planning/judge.hpp"
 #include "studies/planning/miniature.hpp"
 
 namespace pgwhatif {
@@ -69,7 +70,7 @@ Result simulate_sustained(const Scenario& scenario, const RunControl& control) {
   int factor = factor_for(steady, estimated);
   Result result = run_at(steady, estimated.elapsed_s, factor, control);
   // Arrivals pile up for as long as a burst of writeback lasts, and a miniature's are shorter.
-  if (factor > 1 && planning::has_backlog(result) && result.backlog_transactions == 0)
+  if (factor > 1 && planning::has_backlog(result) && planning::keeps_pace(result))
     result = run_at(steady, estimated.elapsed_s, factor = 1, control);
   result.scenario = scenario;
   if (result.sustained) result.sustained->shrunk_by = factor;
