@@ -20,6 +20,15 @@ def predict(file):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.parametrize(
+    "script", ["compare", "explain", "fit", "measure", "report", "../estimate/judge"]
+)
+def test_scripts_start_from_any_folder(script, tmp_path):
+    command = [sys.executable, RIG / script, "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path)
+    assert done.stdout.startswith("usage:")
+
+
 def test_predict_reads_only_the_setup(tmp_path):
     case = read_case("select-net3k")
     (tmp_path / "case.json").write_text(json.dumps({"setup": case.setup}))
