@@ -81,6 +81,13 @@ Overrides Invocation::overrides(const std::string& option) const {
   return pairs;
 }
 
+double parse_share(std::string_view text) {
+  if (text.ends_with('%')) return parse_number(text.substr(0, text.size() - 1)) / 100;
+  const double share = parse_number(text);
+  if (share >= 1) throw InputError(quote(text) + " needs a % sign");
+  return share;
+}
+
 Invocation parse(const Verb& verb, const std::vector<std::string>& arguments) {
   Invocation invocation;
   for (const po::option& option : tokenise(verb, arguments)) {

@@ -65,6 +65,9 @@ struct Invocation {
   }
 };
 
+/// "20%" or "0.2". A bare 20 could mean either, so it is refused.
+double parse_share(std::string_view text);
+
 inline constexpr std::size_t kAnyNumber = SIZE_MAX;
 
 struct Verb {

@@ -92,12 +92,36 @@ def _shade_checkpoints(ax: Axes, result: Result, seconds_per_unit: float) -> Non
         ax.axvline(span[0], color="#b5b5b5", linewidth=0.8, zorder=0.1)
 
 
-def _panels(result: Result, columns: Sequence[str]) -> Mapping[str, Mapping[str, str]]:
-    """Each panel's title, with its columns and their labels."""
-    known = list(result.timeline.columns)
+def check_columns(timeline: pd.DataFrame, columns: Sequence[str]) -> None:
+    known = list(timeline.columns)
     for column in columns:
         if column not in known:
             raise InputError(f"{column}: not a timeline column; there are {', '.join(known)}")
+
+
+def stacked(panels: int) -> Figure:
+    import matplotlib.pyplot as plt
+
+    size = (_WIDTH_INCHES, 0.5 + 1.7 * panels)
+    figure, _ = plt.subplots(panels, sharex=True, figsize=size, layout="constrained")
+    return figure
+
+
+def legend_above(ax: Axes) -> None:
+    if len(ax.get_legend_handles_labels()[0]) > 1:
+        ax.legend(
+            loc="lower right",
+            bbox_to_anchor=(1, 1),
+            ncols=3,
+            frameon=False,
+            borderpad=0,
+            fontsize="small",
+        )
+
+
+def _panels(result: Result, columns: Sequence[str]) -> Mapping[str, Mapping[str, str]]:
+    """Each panel's title, with its columns and their labels."""
+    check_columns(result.timeline, columns)
     if columns:
         return {column: {column: column} for column in columns}
     return (_TRANSACTION_PANELS if result.transactions else _JOB_PANEL) | _DEVICE_PANEL
@@ -114,15 +138,10 @@ def _thinned(frame: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 def timeline(result: Result, columns: Sequence[str]) -> Figure:
     """Panels that share the time axis."""
-    import matplotlib.pyplot as plt
-
-    if result.estimate:
-        raise InputError("an estimate has no timeline; simulate the scenario for one")
     panels = _panels(result, columns)
     unit, seconds_per_unit = ("minutes", 60) if result.elapsed_s > 600 else ("seconds", 1)
     frame, note = _thinned(result.timeline)
-    size = (_WIDTH_INCHES, 0.5 + 1.7 * len(panels))
-    figure, _ = plt.subplots(len(panels), sharex=True, figsize=size, layout="constrained")
+    figure = stacked(len(panels))
     for ax, (title, lines) in zip(figure.axes, panels.items(), strict=True):
         prepared(ax, literal(title))
         for (column, label), colour in zip(lines.items(), (BLUE, ORANGE), strict=False):
@@ -133,15 +152,7 @@ def timeline(result: Result, columns: Sequence[str]) -> Figure:
         ax.set_ylim(0, ax.get_ylim()[1] * 1.05)
         ax.yaxis.set_major_formatter(tick_label)
         ax.grid(axis="y", alpha=0.3)
-        if len(ax.get_legend_handles_labels()[0]) > 1:
-            ax.legend(
-                loc="lower right",
-                bbox_to_anchor=(1, 1),
-                ncols=3,
-                frameon=False,
-                borderpad=0,
-                fontsize="small",
-            )
+        legend_above(ax)
     figure.axes[-1].set_xlabel(f"Time ({unit}){note}")
     figure.axes[-1].set_xlim(0, result.elapsed_s / seconds_per_unit or 1)
     return figure

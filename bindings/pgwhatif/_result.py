@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pandas as pd
 
-from . import _core, _plots, _summary
+from . import _core, _outlook_plot, _plots, _summary
 from ._scenario import Scenario, StrPath
 
 if TYPE_CHECKING:
@@ -155,6 +155,8 @@ class Result:
 
     def plot(self, *columns: str) -> Figure:
         """Draw throughput and latency, or the given timeline columns, with checkpoints shaded."""
+        if self.estimate:
+            return _outlook_plot.draw(self.timeline, self.estimate.get("outlook"), columns)
         return _plots.timeline(self, columns)
 
     def plot_latency(self, ax: Axes | None = None) -> Axes:

@@ -25,12 +25,27 @@ def simulate(scenario: Scenario, *, progress: Progress = True) -> Result:
         return Result(_core.simulate(native, report))
 
 
-def estimate(scenario: Scenario) -> Result:
+def estimate(
+    scenario: Scenario,
+    *,
+    growth: float = 0,
+    traffic_growth: float | None = None,
+    months: int = 0,
+    confirm: bool = False,
+    progress: Progress = True,
+) -> Result:
     """Work out the sustained figures, or a VACUUM's time, in milliseconds and with no simulation.
 
     The result's `estimate` has the error to expect. Figures that only a run gives are NaN or empty.
+
+    With `growth` (a share per month), `months`, `workload.repeat_every` or a duration of a day or
+    more, it steps through time. The result then has a `timeline` to `plot`, and its figures are
+    those of the worst moment, which `confirm` also simulates. The load grows as the data does,
+    unless `traffic_growth` is given.
     """
-    return Result(_core.estimate(native_of(scenario)))
+    native = native_of(scenario)
+    with reporter(progress, native.name) as report:
+        return Result(_core.estimate(native, growth, traffic_growth, months, confirm, report))
 
 
 def simulate_all(

@@ -11,7 +11,13 @@ void bind_simulation(py::module_& module) {
     return run_interruptibly(progress,
                              [&](const RunControl& run) { return simulate(scenario, run); });
   });
-  module.def("estimate", &estimate, py::call_guard<py::gil_scoped_release>());
+  module.def("estimate",
+             [](const Scenario& scenario, double growth, std::optional<double> traffic_growth,
+                int months, bool confirm, const py::function& progress) {
+               return run_interruptibly(progress, [&](const RunControl& run) {
+                 return estimate(scenario, {growth, traffic_growth, months, confirm}, run);
+               });
+             });
   module.def("simulate_all",
              [](const std::vector<Scenario>& scenarios, int threads, const py::function& progress) {
                return run_interruptibly(progress, [&](const RunControl& run) {

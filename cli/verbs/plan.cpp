@@ -13,14 +13,6 @@
 namespace pgwhatif::cli {
 namespace {
 
-/// "20%" or "0.2". A bare 20 could mean either, so it is refused.
-double parse_share(std::string_view text) {
-  if (text.ends_with('%')) return parse_number(text.substr(0, text.size() - 1)) / 100;
-  const double share = parse_number(text);
-  if (share >= 1) throw InputError(quote(text) + " needs a % sign");
-  return share;
-}
-
 std::vector<std::string> names(const Invocation& invocation, const std::string& option) {
   std::vector<std::string> found;
   for (const std::string& list : invocation.values(option)) {

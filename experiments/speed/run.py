@@ -25,6 +25,7 @@ SHORT_PARTS = {
 }
 LONG_PARTS = {
     "sustained": simulator_speed.sustained,
+    "outlook": simulator_speed.outlook,
     "day": simulator_speed.day,
     "plan": simulator_speed.plan,
 }

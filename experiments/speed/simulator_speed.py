@@ -115,6 +115,32 @@ def sustained(size: float) -> str:
     return table(["Scenario", "Command", ">Seconds", ">TPS", ">p99, ms"], rows)
 
 
+def outlook(size: float) -> str:
+    del size
+    daily = Path(__file__).with_name("daily.toml")
+    variants = {
+        "Updates": (),
+        "TPC-B, from half the credits": (
+            "workload.mix=tpcb-like",
+            "storage.data.burst_balance=0.5",
+        ),
+        "Lookups, on 50 GiB": ("workload.mix=select-only", "storage.data.size=50GiB"),
+    }
+
+    def credits_end_h(timed: Timed) -> float:
+        return float(json.loads(timed.output)["devices"][0]["burst_ends_s"] / 3600)
+
+    rows = []
+    for name, settings in variants.items():
+        estimated = fastest({"": partial(pgwhatif, "estimate", daily, settings=settings)})[""]
+        simulated = run(daily, 1.25 * 3600 * credits_end_h(estimated), *settings)
+        ends = credits_end_h(estimated), credits_end_h(simulated)
+        figures = map(rounded, (estimated.seconds, simulated.seconds, *ends))
+        rows.append([name, *figures, f"{ends[0] / ends[1] - 1:+.1%}"])
+    header = [">Estimate, s", ">Run, s", ">Credits end, h: estimate", ">Run", ">Error"]
+    return table(["Load", *header], rows)
+
+
 def against(other: Path, size: float) -> str:
     """Another build's command, in turns with this one."""
     rows = []

@@ -100,7 +100,7 @@ def test_snapshots_predict_applications_within_their_aim():
 
 @pytest.mark.slow
 def test_captures_predict_applications_no_worse_than_published():
-    names = applications.NAMES + applications.CAPTURED_ONLY
+    names = applications.NAMES + applications.CAPTURED_ONLY + applications.UNSEEN
     found = imported.predictions(imported.capture, names, watched=("busy",), seeds=1)
     published = tomllib.loads(imported.MODEL_ERRORS.read_text())["tps"]["sigma"]
     assert imported.sigma(found, "tps") < 1.15 * published

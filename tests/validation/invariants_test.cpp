@@ -128,6 +128,25 @@ TEST(Invariants, HoldForTheEstimate) {
   }
 }
 
+TEST(Invariants, HoldForTheEstimateOverTime) {
+  for (std::uint64_t seed = 1; seed <= scenario_count() / 15; ++seed) {
+    SCOPED_TRACE(seed);
+    Scenario scenario = random_scenario(seed);
+    if (scenario.measure != Measure::transactions) continue;
+    if (seed % 2 == 0) scenario.workload.rate_changes = {{.time = 6h, .rate = 100}};
+    scenario.workload.repeat_every = 12h;
+    scenario.workload.duration = 24h;
+    const Result result = estimate(scenario, {.growth = 0.1});
+    for (const auto& [name, column] : result.timeline) {
+      EXPECT_EQ(column.size(), result.timeline.at("time_s").size()) << name;
+      EXPECT_TRUE(std::ranges::all_of(column, [](double value) {
+        return std::isfinite(value) && value >= 0;
+      })) << name;
+    }
+    EXPECT_LE(result.estimate->outlook->worst_s, result.timeline.at("time_s").back());
+  }
+}
+
 TEST(Invariants, NoCommitReturnsBeforeItsWalIsOnTheDevice) {
   std::int64_t commits = 0;
   for (std::uint64_t seed = 1; seed <= scenario_count() / 2; ++seed) {

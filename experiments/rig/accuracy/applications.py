@@ -20,7 +20,7 @@ _ALL = [folder.rpartition("/")[2] for folder in PLAN["applications"]]
 NAMES = [name for name in _ALL if (RIG / f"apps/{name}/scenario.toml").exists()]
 """Those that have a written scenario."""
 UNSEEN = ["shop", "social"]
-"""Those that guided nothing."""
+"""The last pair that was predicted blind."""
 CAPTURED_ONLY = [name for name in _ALL if name not in NAMES + UNSEEN]
 LABELS = {
     "tps": "Commits per second",

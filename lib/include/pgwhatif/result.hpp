@@ -183,6 +183,31 @@ struct Symptom {
   std::string evidence{};
 };
 
+/// The first time that something goes wrong.
+struct Milestone {
+  /// "credits_spent", "arrival_backlog", "vacuum_behind", "slot_lag" or "disk_full".
+  std::string code{};
+  std::string key{};  ///< The scenario key that bears on it.
+  double time_s = 0;
+  std::string text{};
+};
+
+/// A sustained run of an outlook's worst moment.
+struct Confirmation {
+  double tps = 0;
+  double latency_mean_ms = 0;
+  double latency_p99_ms = 0;
+  std::string limit{};
+};
+
+/// Of an estimate that stepped through time.
+struct OutlookResult {
+  double duration_s = 0;  ///< It ends early if a disk fills.
+  double worst_s = 0;     ///< The moment of least headroom, which the result's figures describe.
+  std::vector<Milestone> milestones{};
+  std::optional<Confirmation> confirmed{};
+};
+
 /// How far to trust a result that was not simulated, and how much room it leaves.
 struct EstimateResult {
   double error = 0;  ///< Of TPS or the VACUUM's time: nine estimates in ten are this near a run.
@@ -190,6 +215,7 @@ struct EstimateResult {
   std::optional<double> max_tps{};     ///< If the workload's clients never waited for an arrival.
   std::string limit_at_max{};
   std::optional<double> headroom{};  ///< By how much `workload.rate` could grow: 0.4 is 40%.
+  std::optional<OutlookResult> outlook{};
 };
 
 /// Of a run under `workload.sustained`. The errors are standard errors over its periods.

@@ -52,6 +52,30 @@ inline double vacuum_threshold(const PostgresOptions& options, const TableAutova
   return cap ? std::min(dead, static_cast<double>(*cap)) : dead;
 }
 
+/// Tables of a few pages are past their threshold all the time, and this many do no harm.
+inline constexpr double kHarmlessDeadRows = 10'000;
+
+struct VacuumThrottle {
+  Duration delay{};
+  int limit = 1;
+};
+
+/// Before the workers share the limit.
+inline VacuumThrottle autovacuum_throttle(const PostgresOptions& options,
+                                          const TableAutovacuum& own) {
+  return {own.vacuum_cost_delay.value_or(
+              options.autovacuum_vacuum_cost_delay.value_or(options.vacuum_cost_delay)),
+          own.vacuum_cost_limit.value_or(
+              options.autovacuum_vacuum_cost_limit.value_or(options.vacuum_cost_limit))};
+}
+
+/// The changed rows that bring an ANALYZE.
+inline double analyze_threshold(const PostgresOptions& options, const TableAutovacuum& own,
+                                double rows) {
+  return static_cast<double>(own.analyze_threshold.value_or(options.autovacuum_analyze_threshold)) +
+         own.analyze_scale_factor.value_or(options.autovacuum_analyze_scale_factor) * rows;
+}
+
 /// GetAdditionalPinLimit: each possible process has an equal share of the buffers.
 inline std::int64_t pins_per_process(const PostgresOptions& options, std::int64_t buffers) {
   constexpr int kOtherProcesses = 74;

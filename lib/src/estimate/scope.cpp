@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "estimate/credits.hpp"
 #include "kernel/dirty_throttle.hpp"
 #include "results/text_format.hpp"
 #include "simulation/collect.hpp"
@@ -35,12 +36,6 @@ Features features_of(const Server& server) {
   return found;
 }
 
-bool has_credits(const RateLimits& limits) {
-  return limits.burst_duration > Duration{} &&
-         (limits.burst_iops > limits.iops ||
-          limits.burst_throughput.bytes_per_second > limits.throughput.bytes_per_second);
-}
-
 }  // namespace
 
 Notice peak_rate_notice(const WorkloadOptions& workload) {
@@ -49,6 +44,12 @@ Notice peak_rate_notice(const WorkloadOptions& workload) {
           .text = fmt::format(
               "The load changes, and these figures are for its peak of {} TPS, if that lasted.",
               format_number(peak_rate(workload)))};
+}
+
+Notice no_disk_size_notice() {
+  return {.code = "no_disk_size",
+          .key = "storage.data.size",
+          .text = "storage.data.size is not set, so the disk is taken never to fill."};
 }
 
 Notices beyond_the_estimate(const Server& server, const Result& result) {
@@ -84,14 +85,11 @@ Notices beyond_the_estimate(const Server& server, const Result& result) {
     if (!scenario.workload.rate_changes.empty())
       notices.push_back(peak_rate_notice(scenario.workload));
   }
-  const DeviceOptions& data = scenario.storage.data;
-  if (has_credits(data.limits) ||
-      (data.network_attached && has_credits(scenario.host.network_storage))) {
+  if (const std::vector<Credits> credits = credits_of(scenario); !credits.empty()) {
     notices.push_back({.code = "credits_spent",
-                       .key = has_credits(data.limits) ? "storage.data.burst_duration"
-                                                       : "host.network_storage.burst_duration",
+                       .key = credits.front().key(),
                        .text = fmt::format("The {}'s burst credits are taken as spent.",
-                                           has_credits(data.limits) ? "data volume" : "instance")});
+                                           credits.front().owner_name())});
   }
   return notices;
 }

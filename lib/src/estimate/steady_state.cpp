@@ -22,21 +22,6 @@ std::vector<double> rates_by_type(const SteadyState& state) {
   return rates;
 }
 
-/// By table, in a second.
-std::vector<RowChanges> row_changes(const Server& server, const SteadyState& state) {
-  std::vector<RowChanges> sums(server.database.tables.size());
-  for (const Work& work : state.work) {
-    const double rate = state.tps[work.group] * work.share;
-    for (std::size_t table = 0; table < sums.size(); ++table) {
-      const RowChanges& each = work.tables[table];
-      RowChanges& sum = sums[table];
-      sum = {sum.inserted + rate * each.inserted, sum.updated + rate * each.updated,
-             sum.deleted + rate * each.deleted, sum.unchained + rate * each.unchained};
-    }
-  }
-  return sums;
-}
-
 std::vector<Updates> updates_of(const Server& server, const SteadyState& state) {
   const StartOptions& start = server.scenario.start;
   const std::vector<RowChanges> changes = row_changes(server, state);
@@ -125,6 +110,20 @@ void find_needs(const Server& server, SteadyState& state, std::span<const double
 
 }  // namespace
 
+std::vector<RowChanges> row_changes(const Server& server, const SteadyState& state) {
+  std::vector<RowChanges> sums(server.database.tables.size());
+  for (const Work& work : state.work) {
+    const double rate = state.tps[work.group] * work.share;
+    for (std::size_t table = 0; table < sums.size(); ++table) {
+      const RowChanges& each = work.tables[table];
+      RowChanges& sum = sums[table];
+      sum = {sum.inserted + rate * each.inserted, sum.updated + rate * each.updated,
+             sum.deleted + rate * each.deleted, sum.unchained + rate * each.unchained};
+    }
+  }
+  return sums;
+}
+
 double peak_rate(const WorkloadOptions& workload) {
   double peak = workload.rate;
   for (const RatePoint& point : workload.rate_changes) peak = std::max(peak, point.rate);
@@ -143,9 +142,16 @@ Server::Server(Scenario resolved)
 }
 
 SteadyState Server::at_rate(double rate) const {
+  std::vector<double> rates(groups.size());
+  std::ranges::transform(groups, rates.begin(), peak_rate);
+  rates[0] = rate;
+  return at_rates(rates);
+}
+
+SteadyState Server::at_rates(std::span<const double> by_group) const {
   SteadyState state;
   for (const WorkloadOptions& group : groups) {
-    const double given = state.groups.empty() ? rate : peak_rate(group);
+    const double given = by_group[state.groups.size()];
     state.groups.push_back(
         {static_cast<double>(group.clients), to_seconds(group.think_time), given});
     state.tps.push_back(given > 0 ? given : kFirstGuess);

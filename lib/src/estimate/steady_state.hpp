@@ -25,6 +25,8 @@ struct Server {
 
   /// With the workload's own clients at `rate`, or at zero as fast as they can.
   [[nodiscard]] SteadyState at_rate(double rate) const;
+  /// With each pool at a rate too, in place of its peak.
+  [[nodiscard]] SteadyState at_rates(std::span<const double> by_group) const;
 
   Scenario scenario;
   Database database;
@@ -32,6 +34,9 @@ struct Server {
   std::vector<WorkloadOptions> groups;
   std::vector<sim::Mix> mixes;
 };
+
+/// By table, in a second.
+std::vector<RowChanges> row_changes(const Server& server, const SteadyState& state);
 
 /// The highest that its schedule reaches, or zero if it has none.
 double peak_rate(const WorkloadOptions& workload);

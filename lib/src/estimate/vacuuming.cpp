@@ -183,12 +183,28 @@ Garbage garbage_at_start(const Scenario& scenario, const TableShape& table, bool
   return found;
 }
 
-class ManualVacuum {
+std::array<Sweep, 3> autovacuum_sweeps(const Scenario& scenario, const Database& database,
+                                       int number, const DueVacuum& due) {
+  const PostgresOptions& postgres = scenario.postgres;
+  const double pages = database.relations[database.heap_of(number)].pages;
+  const Garbage found{.pages = pages,
+                      .dirty = -pages * std::expm1(-due.changed_rows / pages),
+                      .items = due.dead_rows,
+                      .cached = std::min(1.0, due.cache_pages / database.pages())};
+  const double passes =
+      index_passes(found, database.tables[number], postgres,
+                   postgres.autovacuum_work_mem.value_or(postgres.maintenance_work_mem));
+  return sweeps_of(found, number, scenario, database, passes, due.cache_pages);
+}
+
+class VacuumTiming {
  public:
-  ManualVacuum(const Scenario& scenario, const Devices& devices, double cache_pages)
+  VacuumTiming(const Scenario& scenario, const Devices& devices, double cache_pages,
+               VacuumThrottle throttle)
       : scenario_(scenario),
         postgres_(scenario.postgres),
         devices_(devices),
+        throttle_(throttle),
         unwritten_(static_cast<double>(
             dirty_background_threshold(scenario.host.kernel, nearest(cache_pages)))) {}
 
@@ -214,7 +230,7 @@ class ManualVacuum {
     const double wal_s = flushes * (devices_.wal.first_page_s + devices_.flush_s +
                                     flush_pages * devices_.wal.further_page_s);
     const double delay_s =
-        to_seconds(postgres_.vacuum_cost_delay) / postgres_.vacuum_cost_limit *
+        to_seconds(throttle_.delay) / throttle_.limit *
         (sweep.read * postgres_.vacuum_cost_page_miss +
          sweep.dirtied * (postgres_.vacuum_cost_page_dirty + postgres_.vacuum_cost_page_hit));
     const double at_once = reads_at_once(sweep, ring);
@@ -278,6 +294,7 @@ class ManualVacuum {
   const Scenario& scenario_;
   const PostgresOptions& postgres_;
   const Devices& devices_;
+  VacuumThrottle throttle_;
   double unwritten_;
   std::map<std::string, Limit> limits_;
   std::map<std::string, double> busy_s_;
@@ -299,24 +316,17 @@ Upkeep autovacuum_upkeep(const Scenario& scenario, const Database& database,
     const double pages = database.relations[database.heap_of(number)].pages;
     const double analyses =
         std::min(1 / nap_s, (rate.inserted + rate.updated + rate.deleted) /
-                                (postgres.autovacuum_analyze_threshold +
-                                 postgres.autovacuum_analyze_scale_factor * rows + 1));
+                                (analyze_threshold(postgres, table.options.autovacuum, rows) + 1));
     if (pages > kAnalyzePages)
       upkeep.io.reads += Io{1, 1} * (analyses * kAnalyzePages * (1 - cached));
     const double dying = rate.unchained + rate.deleted;
     if (dying <= 0) continue;
     const double period_s =
         std::max(nap_s, vacuum_threshold(postgres, table.options.autovacuum, rows) / dying);
-    const Garbage found{
-        .pages = pages,
-        .dirty = -pages * std::expm1(-(rate.updated + rate.deleted) * period_s / pages),
-        .items = dying * period_s,
-        .cached = cached};
-    const double passes =
-        index_passes(found, table, postgres,
-                     postgres.autovacuum_work_mem.value_or(postgres.maintenance_work_mem));
-    for (const Sweep& sweep :
-         sweeps_of(found, number, scenario, database, passes, traffic.page_cache_pages)) {
+    const DueVacuum due{.dead_rows = dying * period_s,
+                        .changed_rows = (rate.updated + rate.deleted) * period_s,
+                        .cache_pages = traffic.page_cache_pages};
+    for (const Sweep& sweep : autovacuum_sweeps(scenario, database, number, due)) {
       const DeviceUse use = use_of(sweep, scenario.storage.data);
       upkeep.io.reads += use.reads * (1 / period_s);
       upkeep.io.writes += use.writes * (1 / period_s);
@@ -325,6 +335,19 @@ Upkeep autovacuum_upkeep(const Scenario& scenario, const Database& database,
     }
   }
   return upkeep;
+}
+
+double autovacuum_pass_s(const Server& server, int table, const DueVacuum& due, double read_s) {
+  Devices loaded = server.devices;
+  loaded.read.first_page_s = std::max(loaded.read.first_page_s, read_s);
+  VacuumTiming timing(server.scenario, loaded, due.cache_pages,
+                      autovacuum_throttle(server.scenario.postgres,
+                                          server.database.tables[table].options.autovacuum));
+  VacuumResult sums;
+  double seconds = 0;
+  for (const Sweep& sweep : autovacuum_sweeps(server.scenario, server.database, table, due))
+    seconds += timing.add(sweep, sums);
+  return seconds;
 }
 
 void estimate_vacuum(const Scenario& scenario, const Database& database, const Devices& devices,
@@ -350,7 +373,8 @@ void estimate_vacuum(const Scenario& scenario, const Database& database, const D
                                          .rows_removed = found.items + found.pruned,
                                          .buffer_hits = NAN,
                                          .wal_records = NAN});
-  ManualVacuum timing(scenario, devices, cache);
+  VacuumTiming timing(scenario, devices, cache,
+                      {postgres.vacuum_cost_delay, postgres.vacuum_cost_limit});
   vacuum.heap_scan_s = timing.add(scan, vacuum);
   vacuum.index_s = timing.add(indexes, vacuum);
   vacuum.heap_vacuum_s = timing.add(heap, vacuum);

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "estimate/devices.hpp"
+#include "estimate/steady_state.hpp"
 
 namespace pgwhatif::estimation {
 
@@ -16,6 +16,15 @@ struct Upkeep {
 /// `changes` are by table, in a second.
 Upkeep autovacuum_upkeep(const Scenario& scenario, const Database& database,
                          std::span<const RowChanges> changes, const Traffic& traffic);
+
+struct DueVacuum {
+  double dead_rows = 0;
+  double changed_rows = 0;  ///< Since the last pass, with the updates that were pruned.
+  double cache_pages = 0;
+};
+
+/// By one worker alone, while a read takes `read_s`.
+double autovacuum_pass_s(const Server& server, int table, const DueVacuum& due, double read_s);
 
 /// Fills in the VACUUM that the scenario times, with its load and its limits.
 void estimate_vacuum(const Scenario& scenario, const Database& database, const Devices& devices,

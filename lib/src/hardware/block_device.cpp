@@ -189,6 +189,10 @@ void BlockDevice::spend_credits(const DeviceLoad& load) {
   }
 }
 
+void BlockDevice::restore_given_credits() {
+  for (Volume& volume : volumes_) volume.shared.restore_given_credits(cpu_.engine().now());
+}
+
 std::optional<Time> BlockDevice::credits_end(const DeviceLoad& load) const {
   const auto stripes = static_cast<double>(volumes_.size());
   return volumes_[0].shared.credits_end(cpu_.engine().now(),

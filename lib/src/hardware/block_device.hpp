@@ -58,6 +58,7 @@ class BlockDevice {
   void set_instantaneous(bool instantaneous) { instantaneous_ = instantaneous; }
   void note_dirty_pause(Time now) { writeback_throttle_.note_dirty_pause(now); }
   void spend_credits(const DeviceLoad& load);
+  void restore_given_credits();
   [[nodiscard]] std::optional<Time> credits_end(const DeviceLoad& load) const;
 
   DeviceCounters counters;

@@ -12,6 +12,7 @@ void Throttle::add(DeviceLimit iops_limit, const RateLimits& limits, Duration de
     const Duration credits = bursts ? scaled(limits.burst_duration, burst / baseline - 1) : 0s;
     buckets_.push_back({limit, bytes, bursts, 1e9 / (baseline * share), std::max(depth, credits)});
   };
+  given_balance_ = limits.burst_balance;
   add_rate(false, limits.iops, limits.burst_iops);
   add_rate(true, limits.throughput.bytes_per_second, limits.burst_throughput.bytes_per_second);
 }
@@ -19,10 +20,19 @@ void Throttle::add(DeviceLimit iops_limit, const RateLimits& limits, Duration de
 void Throttle::spend_credits(Time now, const DeviceLoad& load) {
   // The load is an estimate, so one that comes close to the baseline keeps nothing either.
   constexpr double kKeepsCreditsBelow = 0.8;
+  if (given_balance_) return;
   for (Bucket& bucket : buckets_) {
     if (!bucket.holds_credits || bucket.utilisation(load) < kKeepsCreditsBelow) continue;
     bucket.paid_until = now;
     bucket.holds_credits = false;
+  }
+}
+
+void Throttle::restore_given_credits(Time now) {
+  if (!given_balance_) return;
+  credits_ended_ = kNever;
+  for (Bucket& bucket : buckets_) {
+    if (bucket.holds_credits) bucket.paid_until = now - scaled(bucket.depth, *given_balance_);
   }
 }
 

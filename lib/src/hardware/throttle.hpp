@@ -58,6 +58,8 @@ class Throttle {
 
   /// Empties each credit balance that `load` would use up in the long run.
   void spend_credits(Time now, const DeviceLoad& load);
+  /// Sets each credit balance to the share that the limits gave, if they gave one.
+  void restore_given_credits(Time now);
   /// When credits ran out during the run, or will if `load` goes on.
   [[nodiscard]] std::optional<Time> credits_end(Time now, const DeviceLoad& load) const;
 
@@ -77,6 +79,7 @@ class Throttle {
 
   std::vector<Bucket> buckets_;
   Time credits_ended_ = kNever;
+  std::optional<double> given_balance_;
 };
 
 }  // namespace pgwhatif::sim

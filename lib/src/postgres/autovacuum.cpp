@@ -63,38 +63,37 @@ bool Autovacuum::needs_freezing(const PartitionActivity& activity) const {
 bool Autovacuum::needs_vacuum(const Table& table, std::int64_t partition) const {
   const PartitionActivity& activity = table.heap().activity[partition];
   if (needs_freezing(activity)) return true;
-  if (!table.options().autovacuum.enabled) return false;
+  const TableAutovacuum& own = table.options().autovacuum;
+  if (!own.enabled) return false;
   const double live = live_rows(table, partition);
-  if (static_cast<double>(activity.dead_rows) >
-      vacuum_threshold(options_, table.options().autovacuum, live))
-    return true;
-  if (!options_.autovacuum_vacuum_insert_threshold) return false;
+  if (static_cast<double>(activity.dead_rows) > vacuum_threshold(options_, own, live)) return true;
+  const std::int64_t least_inserts = own.vacuum_insert_threshold.value_or(
+      options_.autovacuum_vacuum_insert_threshold.value_or(-1));
+  if (least_inserts < 0) return false;
   // The row count is the one that the last vacuum saw. Version 18 leaves out the frozen part.
   const auto inserts = static_cast<double>(activity.inserts_since_vacuum);
   double rows = live - inserts;
   if (options_.version >= 18 && table.loaded_frozen() && !table.heap().statistics.aged) {
     rows -= static_cast<double>(table.shape().partitions.loaded_rows(partition));
   }
-  return inserts > static_cast<double>(*options_.autovacuum_vacuum_insert_threshold) +
-                       options_.autovacuum_vacuum_insert_scale_factor * std::max(rows, 0.0);
+  return inserts >
+         static_cast<double>(least_inserts) + own.vacuum_insert_scale_factor.value_or(
+                                                  options_.autovacuum_vacuum_insert_scale_factor) *
+                                                  std::max(rows, 0.0);
 }
 
 bool Autovacuum::needs_analyze(const Table& table, std::int64_t partition) const {
   return table.options().autovacuum.enabled && table.shape().owner == TableShape::kNone &&
          static_cast<double>(table.heap().activity[partition].changes_since_analyze) >
-             static_cast<double>(options_.autovacuum_analyze_threshold) +
-                 options_.autovacuum_analyze_scale_factor * live_rows(table, partition);
+             analyze_threshold(options_, table.options().autovacuum, live_rows(table, partition));
 }
 
 VacuumSettings Autovacuum::settings_for(const Table& table, std::int64_t partition) {
-  const TableAutovacuum& own = table.options().autovacuum;
-  const int limit = own.vacuum_cost_limit.value_or(
-      options_.autovacuum_vacuum_cost_limit.value_or(options_.vacuum_cost_limit));
+  const VacuumThrottle throttle = autovacuum_throttle(options_, table.options().autovacuum);
   return {.work_memory = options_.autovacuum_work_mem.value_or(options_.maintenance_work_mem),
-          .cost_delay = own.vacuum_cost_delay.value_or(
-              options_.autovacuum_vacuum_cost_delay.value_or(options_.vacuum_cost_delay)),
+          .cost_delay = throttle.delay,
           .cost_limit =
-              [this, limit, shares = shares_cost_limit(table)] {
+              [this, limit = throttle.limit, shares = shares_cost_limit(table)] {
                 return std::max(1, shares ? limit / sharing_workers_ : limit);
               },
           .aggressive = needs_freezing(table.heap().activity[partition]),

@@ -22,6 +22,14 @@ struct CaptureStatistics {
 
 class ChangeCapture {
  public:
+  struct Settings {
+    Duration interval;
+    std::int64_t batch_rows;
+    double rows_per_second;
+  };
+  /// As given, or else the tool's own.
+  static Settings settings_of(const ChangeCaptureOptions& options);
+
   ChangeCapture(Host& host, WalHistory& history, const ChangeCaptureOptions& options);
 
   [[nodiscard]] std::int64_t backlog_rows() const {
@@ -33,18 +41,12 @@ class ChangeCapture {
   CaptureStatistics statistics;
 
  private:
-  struct Settings {
-    Duration interval;
-    std::int64_t batch_rows;
-    double rows_per_second;
-  };
   struct Batch {
     WalMark end;
     Duration time;  // To gather or to load it, whichever took longer.
     Time visible;
   };
 
-  static Settings settings_of(const ChangeCaptureOptions& options);
   Task<> send_physical(Backend& self);
   Task<> make_batches(Process& self);
   void deliver(Time now);

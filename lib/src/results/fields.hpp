@@ -251,12 +251,34 @@ void fields(Of<AnalyticsResult> auto& x, auto&& visit) {
   visit("stored_bytes", x.stored_bytes);
 }
 
+void fields(Of<Milestone> auto& x, auto&& visit) {
+  visit("code", x.code);
+  visit("key", x.key);
+  visit("time_s", x.time_s);
+  visit("text", x.text);
+}
+
+void fields(Of<Confirmation> auto& x, auto&& visit) {
+  visit("tps", x.tps);
+  visit("latency_mean_ms", x.latency_mean_ms);
+  visit("latency_p99_ms", x.latency_p99_ms);
+  visit("limit", x.limit);
+}
+
+void fields(Of<OutlookResult> auto& x, auto&& visit) {
+  visit("duration_s", x.duration_s);
+  visit("worst_s", x.worst_s);
+  visit("milestones", x.milestones);
+  visit("confirmed", x.confirmed);
+}
+
 void fields(Of<EstimateResult> auto& x, auto&& visit) {
   visit("error", x.error);
   visit("p99_factor", x.p99_factor);
   visit("max_tps", x.max_tps);
   visit("limit_at_max", x.limit_at_max);
   visit("headroom", x.headroom);
+  visit("outlook", x.outlook);
 }
 
 void fields(Of<SustainedResult> auto& x, auto&& visit) {

@@ -26,8 +26,28 @@ void add_estimate(const EstimateResult& estimate, TextTable& table) {
                    estimate.max_tps ? "TPS" : "the time", format_percent(estimate.error), tail)});
 }
 
+void add_outlook(const OutlookResult& outlook, TextTable& table) {
+  const auto after = [](double seconds) {
+    return seconds > 0 ? "After " + format_seconds(seconds) : "At once";
+  };
+  for (const Milestone& milestone : outlook.milestones)
+    table.add({after(milestone.time_s), milestone.text});
+  if (outlook.milestones.empty()) {
+    table.add({"For " + format_seconds(outlook.duration_s), "It keeps up, and nothing runs out."});
+  }
+  table.add({});
+  table.add(
+      {"Worst moment", after(outlook.worst_s) + ". The figures below are for then, if it lasted."});
+  if (const std::optional<Confirmation>& run = outlook.confirmed) {
+    table.add({"Simulated", fmt::format("{} TPS, mean {}, p99 {}. The limit is {}.",
+                                        format_number(run->tps), format_ms(run->latency_mean_ms),
+                                        format_ms(run->latency_p99_ms), run->limit)});
+  }
+}
+
 std::string answer_section(const Result& result) {
   TextTable table({"", ""});
+  if (result.estimate && result.estimate->outlook) add_outlook(*result.estimate->outlook, table);
   if (const auto& vacuum = result.vacuum) {
     table.add({"VACUUM",
                fmt::format("{}{}, of which {} waiting for I/O",

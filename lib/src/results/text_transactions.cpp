@@ -45,7 +45,9 @@ std::string timeline_section(const Result& result) {
   const auto column = result.timeline.find(has_clients ? "tps" : "read_iops");
   if (column == result.timeline.end()) return "";
   return section(has_clients ? "TPS over time" : "Device reads a second over time",
-                 column_chart(column->second, result.elapsed_s));
+                 column_chart(column->second, result.estimate && result.estimate->outlook
+                                                  ? result.estimate->outlook->duration_s
+                                                  : result.elapsed_s));
 }
 
 std::string transactions_section(const Result& result) {

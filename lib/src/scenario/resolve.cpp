@@ -103,12 +103,18 @@ void resolve_clients(Options& options, const Scenario& scenario, const std::stri
   if constexpr (requires { options.rate_changes; }) {
     require(std::ranges::is_sorted(options.rate_changes, {}, &RatePoint::time),
             key + ".rate_changes", "must be in order of time");
+    const Duration cycle = scenario.workload.repeat_every;
+    require(cycle == Duration{} || options.rate_changes.empty() ||
+                options.rate_changes.back().time <= cycle,
+            key + ".rate_changes", "its last time is after workload.repeat_every");
   }
 }
 
 void resolve_workload(Scenario& scenario) {
   WorkloadOptions& workload = scenario.workload;
   const WarmUpOptions& warm_up = scenario.start.warm_up;
+  require(workload.repeat_every == Duration{} || workload.repeat_every >= std::chrono::seconds(1),
+          "workload.repeat_every", "must be zero, or a second or more");
   resolve_clients(workload, scenario, "workload");
   resolve_clients(scenario.start.warm_up, scenario, "start.warm_up");
   std::set<std::string> names;

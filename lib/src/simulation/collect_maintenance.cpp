@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "access/server_rules.hpp"
 #include "results/codes.hpp"
 #include "results/text_format.hpp"
 #include "simulation/collect.hpp"
@@ -69,13 +70,11 @@ std::string what_held_back(const VacuumResult& vacuum) {
 }
 
 /// Vacuum keeps up with a table if fewer rows die during a pass than it takes to start the next.
-/// Tables of a few pages are past their threshold all the time, and harmless, so are left out.
 void judge_table(Run& run, const Table& table, const AutovacuumRun* latest,
                  AutovacuumResult& result) {
-  constexpr double kHarmlessRows = 10'000;
   const TableStatistics& statistics = table.heap().statistics;
   const auto dead = static_cast<double>(statistics.dead_rows);
-  const double threshold = std::max(run.host.autovacuum().threshold(table), kHarmlessRows);
+  const double threshold = std::max(run.host.autovacuum().threshold(table), kHarmlessDeadRows);
   const double rate =
       ratio(statistics.dead_rows + statistics.vacuumed_rows, to_seconds(run.elapsed()));
   const double nap = to_seconds(run.scenario.postgres.autovacuum_naptime);

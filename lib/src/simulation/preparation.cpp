@@ -43,7 +43,8 @@ WorkloadOptions workload_of(const PoolOptions& pool, const WorkloadOptions& work
           .think_time = pool.think_time,
           .client_cpu = workload.client_cpu,
           .rate = pool.rate,
-          .rate_changes = pool.rate_changes};
+          .rate_changes = pool.rate_changes,
+          .repeat_every = workload.repeat_every};
 }
 
 Mix whole_mix(const WorkloadOptions& workload, const TableShapes& tables) {

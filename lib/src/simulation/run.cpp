@@ -204,6 +204,9 @@ double Run::share_done() const {
 void Run::measure(double share) {
   pacer_.begin_stage(kPreparationShare, std::max(kPreparationShare, share));
   reset_statistics();
+  host.machine().data_device().restore_given_credits();
+  host.machine().wal_device().restore_given_credits();
+  host.machine().instance_limits().restore_given_credits(engine.now());
   if (const Duration held = scenario.workload.old_snapshot; held > Duration{}) {
     host.transactions().hold_horizon([this, held, lsn = host.wal().inserted()] {
       return elapsed() < held ? lsn : host.wal().inserted();

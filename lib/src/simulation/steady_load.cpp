@@ -32,7 +32,8 @@ double estimate_rate(Host& host, const Mix& mix, const WorkloadOptions& workload
   }
   bound.add_resource(machine.cpu().cores(), cpu / costs.speed);
   bound.add_clients(workload.clients, cpu / costs.speed + waits);
-  bound.add_arrivals(workload.rate);
+  // A curve that starts at zero is idle then, and no closed loop.
+  bound.add_arrivals(workload.rate_changes.empty() ? workload.rate : std::max(workload.rate, 1.0));
   return bound.tps();
 }
 

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "estimate/scope.hpp"
+#include "estimate/steady_estimate.hpp"
 #include "estimate/sustained_start.hpp"
-#include "pgwhatif/estimate.hpp"
 #include "results/notices.hpp"
 #include "scenario/resolve.hpp"
 #include "simulation/run_once.hpp"
@@ -64,9 +64,13 @@ Result simulate_sustained(const Scenario& scenario, const RunControl& control) {
   check_sustainable(scenario);
   Scenario steady = estimation::sustained_start(scenario);
   steady.workload.total_transactions = 0;
+  // A balance that is given does not last.
+  steady.storage.data.limits.burst_balance = steady.host.network_storage.burst_balance =
+      std::nullopt;
+  if (steady.storage.wal) steady.storage.wal->limits.burst_balance.reset();
   hold_peak_rate(steady.workload);
   for (PoolOptions& pool : steady.workload.pools) hold_peak_rate(pool);
-  const Result estimated = estimate(steady);
+  const Result estimated = estimation::steady_estimate(steady);
   int factor = factor_for(steady, estimated);
   Result result = run_at(steady, estimated.elapsed_s, factor, control);
   // Arrivals pile up for as long as a burst of writeback lasts, and a miniature's are shorter.

@@ -81,7 +81,11 @@ def test_partial_brin_and_deduplicated_indexes_keep_their_size(server):
     assert partial["row_share"] < 0.01
     assert brin["method"] == "brin"
     assert owner["deduplicated"]
-    assert "autovacuum_vacuum_insert_threshold" in found.messages
+    assert tables(found)["ev"]["autovacuum"] == {
+        "vacuum_insert_threshold": 1000,
+        "vacuum_insert_scale_factor": 0,
+        "analyze_scale_factor": 0.001,
+    }
 
 
 def test_a_wide_update_writes_its_wal(server, simulated):

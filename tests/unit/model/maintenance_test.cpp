@@ -90,6 +90,23 @@ TEST(Autovacuum, NamesWhatHoldsItBack) {
   EXPECT_GT(held.tables[0].bloat_ratio, 0.35);
 }
 
+TEST(Autovacuum, FollowsATablesOwnInsertThreshold) {
+  const auto passes = [](const std::string& own) {
+    const std::string table = "[{name='t', rows=1000, autovacuum={" + own + "}}]";
+    const Overrides inserts{
+        {"dataset.pgbench_scale", "0"},
+        {"dataset.tables", table},
+        {"workload.transactions", "[{operations=[{kind='insert', table='t'}]}]"},
+        {"workload.rate", "500"},
+        {"workload.duration", "20s"},
+        {"postgres.autovacuum_naptime", "1s"}};
+    return run({}, inserts).autovacuum->runs.size();
+  };
+  EXPECT_EQ(passes("vacuum_insert_threshold=-1"), 0U);
+  EXPECT_EQ(passes("vacuum_insert_threshold=4000, vacuum_insert_scale_factor=0"), 2U);
+  EXPECT_GT(passes(""), 2U);
+}
+
 TEST(Autovacuum, LetsNewRowsReuseTheSpaceOfDeletedOnes) {
   const Overrides queue{
       {"workload.transactions",

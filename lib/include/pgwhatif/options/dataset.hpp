@@ -53,6 +53,10 @@ struct TableAutovacuum {
   std::optional<double> vacuum_scale_factor{};
   std::optional<Duration> vacuum_cost_delay{};
   std::optional<int> vacuum_cost_limit{};
+  std::optional<std::int64_t> vacuum_insert_threshold{};  ///< -1: inserts never bring a vacuum.
+  std::optional<double> vacuum_insert_scale_factor{};
+  std::optional<std::int64_t> analyze_threshold{};
+  std::optional<double> analyze_scale_factor{};
 };
 
 /// Values that are stored out of line.

@@ -30,6 +30,7 @@ struct RateLimits {
   double burst_iops = 0;
   Throughput burst_throughput{};
   Duration burst_duration{};
+  std::optional<double> burst_balance{};  ///< When timing starts, as a share of a full one.
 };
 
 struct DeviceOptions {

@@ -138,6 +138,7 @@ struct WorkloadOptions {
   std::string define{};    ///< The scripts' variables, as pgbench's -D: "tenants=50, days=7".
   std::int64_t scale = 0;  ///< The scripts' `:scale`, as pgbench's -s. Zero: pgbench's tables'.
   Sustained sustained = Sustained::off;  ///< Runs from a steady start until it has settled.
+  Duration repeat_every{};  ///< When not zero, each `rate_changes` is a cycle of this length.
 };
 
 }  // namespace pgwhatif

@@ -12,7 +12,9 @@ namespace {
 constexpr auto kModelledOptions = std::to_array<std::string_view>(
     {"fillfactor", "autovacuum_enabled", "autovacuum_vacuum_threshold",
      "autovacuum_vacuum_scale_factor", "autovacuum_vacuum_cost_limit",
-     "autovacuum_vacuum_cost_delay"});
+     "autovacuum_vacuum_cost_delay", "autovacuum_vacuum_insert_threshold",
+     "autovacuum_vacuum_insert_scale_factor", "autovacuum_analyze_threshold",
+     "autovacuum_analyze_scale_factor"});
 
 }  // namespace
 

@@ -28,11 +28,17 @@ std::optional<double> option(const JsonNode& table, std::string_view name) {
 
 TableAutovacuum autovacuum_options(const JsonNode& table) {
   const std::string enabled = to_lower(table["options"]["autovacuum_enabled"].text());
-  TableAutovacuum options{.enabled = enabled.empty() || enabled == "on" || enabled == "1" ||
-                                     enabled[0] == 't' || enabled[0] == 'y',
-                          .vacuum_threshold = option(table, "autovacuum_vacuum_threshold"),
-                          .vacuum_scale_factor = option(table, "autovacuum_vacuum_scale_factor"),
-                          .vacuum_cost_limit = option(table, "autovacuum_vacuum_cost_limit")};
+  TableAutovacuum options{
+      .enabled = enabled.empty() || enabled == "on" || enabled == "1" || enabled[0] == 't' ||
+                 enabled[0] == 'y',
+      .vacuum_threshold = option(table, "autovacuum_vacuum_threshold"),
+      .vacuum_scale_factor = option(table, "autovacuum_vacuum_scale_factor"),
+      .vacuum_cost_limit = option(table, "autovacuum_vacuum_cost_limit"),
+      .vacuum_insert_threshold =
+          read_number(table["options"]["autovacuum_vacuum_insert_threshold"].text()),
+      .vacuum_insert_scale_factor = option(table, "autovacuum_vacuum_insert_scale_factor"),
+      .analyze_threshold = option(table, "autovacuum_analyze_threshold"),
+      .analyze_scale_factor = option(table, "autovacuum_analyze_scale_factor")};
   if (const auto delay = option(table, "autovacuum_vacuum_cost_delay")) {
     options.vacuum_cost_delay = from_nanoseconds(*delay * 1e6);
   }

@@ -93,6 +93,20 @@ Fields autovacuum_fields(TableAutovacuum& autovacuum) {
        &autovacuum.vacuum_cost_limit,
        "In place of the server's setting.",
        {1, 10'000}},
+      {"vacuum_insert_threshold",
+       &autovacuum.vacuum_insert_threshold,
+       "In place of the server's setting. -1: never.",
+       {-1, any_count.maximum}},
+      {"vacuum_insert_scale_factor",
+       &autovacuum.vacuum_insert_scale_factor,
+       "In place of the server's setting.",
+       {0, 100}},
+      {"analyze_threshold", &autovacuum.analyze_threshold, "In place of the server's setting.",
+       any_count},
+      {"analyze_scale_factor",
+       &autovacuum.analyze_scale_factor,
+       "In place of the server's setting.",
+       {0, 100}},
   };
 }
 

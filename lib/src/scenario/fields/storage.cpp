@@ -12,6 +12,10 @@ Fields rate_limit_fields(RateLimits& limits) {
        any_throughput},
       {"burst_duration", &limits.burst_duration, "How long full credits sustain the burst rates.",
        up_to_a_month},
+      {"burst_balance", &limits.burst_balance,
+       "The share of the credits left at the start. `none`: all, unless a steady start has spent "
+       "them.",
+       share},
   };
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "estimate/scope.hpp"
 #include "pgwhatif/plan.hpp"
 #include "scenario/resolve.hpp"
 #include "scenario/volumes.hpp"
@@ -72,12 +73,7 @@ Forecast forecast(const Scenario& scenario, const Targets& targets, const Growth
   for (const auto& [month, assessment] : by_month) found.simulated.push_back(assessment);
 
   add_notices(found, judge.notices());
-  if (scenario.storage.data.size.count == 0) {
-    add_notice(found,
-               {.code = "no_disk_size",
-                .key = "storage.data.size",
-                .text = "storage.data.size is not set, so the disk is taken never to fill."});
-  }
+  if (scenario.storage.data.size.count == 0) add_notice(found, estimation::no_disk_size_notice());
   return found;
 }
 

@@ -1,4 +1,4 @@
-#include "pgwhatif/estimate.hpp"
+#include "estimate/steady_estimate.hpp"
 
 #include <fmt/core.h>
 
@@ -15,16 +15,16 @@
 #include "scenario/measured_errors.hpp"
 #include "scenario/resolve.hpp"
 
-namespace pgwhatif {
+namespace pgwhatif::estimation {
 namespace {
 
 double usual_error(const char* figure) {
   return measured_error("estimate_accuracy.toml", figure).value_or(NAN);
 }
 
-void estimate_transactions(const estimation::Server& server, Result& result) {
-  const double rate = estimation::peak_rate(server.scenario.workload);
-  const estimation::SteadyState flat_out = server.at_rate(0);
+void estimate_transactions(const Server& server, Result& result) {
+  const double rate = peak_rate(server.scenario.workload);
+  const SteadyState flat_out = server.at_rate(0);
   const double most = flat_out.tps[0];
   if (rate > 0 && rate < most) {
     fill_figures(server, server.at_rate(rate), flat_out, result);
@@ -44,27 +44,32 @@ void estimate_transactions(const estimation::Server& server, Result& result) {
              {.code = notice_code::kArrivalBacklog,
               .key = "workload.rate",
               .text = fmt::format("Overload: {} transactions arrive per second and {} can be "
-                                  "served, so latency grows without end.",
+                                  "served, so latency grows for as long as that lasts.",
                                   format_number(rate), format_number(most))});
 }
 
 }  // namespace
 
-Result estimate(const Scenario& scenario) {
+Result steady_estimate(const Scenario& scenario) {
   if (scenario.measure == Measure::decode)
     throw InputError("measure: the estimate has no logical decoding; use run");
-  const bool vacuums = scenario.measure == Measure::vacuum;
-  const estimation::Server server(
-      resolve(vacuums ? scenario : estimation::sustained_start(scenario)));
-  Result result{.scenario = scenario};
-  if (vacuums) {
+  Result result = estimate_resolved(
+      resolve(scenario.measure == Measure::vacuum ? scenario : sustained_start(scenario)));
+  result.scenario = scenario;
+  return result;
+}
+
+Result estimate_resolved(Scenario resolved) {
+  const Server server(std::move(resolved));
+  Result result;
+  if (server.scenario.measure == Measure::vacuum) {
     estimate_vacuum(server.scenario, server.database, server.devices, result);
     result.estimate = {.error = usual_error("vacuum")};
   } else {
     estimate_transactions(server, result);
   }
-  add_notices(result, estimation::beyond_the_estimate(server, result));
+  add_notices(result, beyond_the_estimate(server, result));
   return result;
 }
 
-}  // namespace pgwhatif
+}  // namespace pgwhatif::estimation
