@@ -32,6 +32,14 @@ def test_reads_at_a_limit_obey_the_utilisation_law():
     assert found.bottleneck["limit"] == "data IOPS"
 
 
+def test_a_working_set_near_the_size_of_ram_is_said():
+    def is_said(scale):
+        found = pg.estimate(lookups(**{"dataset.pgbench_scale": scale}))
+        return "working_set_near_ram" in codes(found)
+
+    assert [is_said(scale) for scale in (10, 70, 5000)] == [False, True, False]
+
+
 def test_clients_obey_littles_law_and_the_split_adds_up():
     found = pg.estimate(lookups(**{"workload.think_time": "5ms"}))
     assert found.tps * (found.latency_ms["mean"] + 5) / 1000 == pytest.approx(4, rel=0.01)

@@ -22,6 +22,31 @@ double usual_error(const char* figure) {
   return measured_error("estimate_accuracy.toml", figure).value_or(NAN);
 }
 
+/// Where the pages in use only just fit or fail to, a small error in their number is a large one in
+/// TPS.
+void note_if_near_the_cliff(const Server& server, const SteadyState& flat_out, Result& result) {
+  constexpr double kChosenChange = 0.2;
+  constexpr double kChosenSteepness = 1.25;
+  const double cache_pages = flat_out.traffic.page_cache_pages;
+  if (server.database.pages() < cache_pages / 2) return;
+  const auto most_tps_with = [&](double change) {
+    Scenario other = server.scenario;
+    other.host.memory.count += std::llround(change * cache_pages * sim::kPageSize);
+    return Server(std::move(other)).at_rate(0).tps[0];
+  };
+  const double less = most_tps_with(-kChosenChange);
+  const double more = most_tps_with(kChosenChange);
+  if (more <= kChosenSteepness * less) return;
+  add_notice(
+      result,
+      {.code = "working_set_near_ram",
+       .key = "host.memory",
+       .text = fmt::format(
+           "The data in use is about the size of RAM, where the estimate is least sure: {} less or "
+           "more page cache gives {} to {} TPS at most. Confirm it with run --sustained.",
+           format_percent(kChosenChange), format_number(less), format_number(more))});
+}
+
 void estimate_transactions(const Server& server, Result& result) {
   const double rate = peak_rate(server.scenario.workload);
   const SteadyState flat_out = server.at_rate(0);
@@ -35,6 +60,7 @@ void estimate_transactions(const Server& server, Result& result) {
                      .p99_factor = usual_error("p99_factor"),
                      .max_tps = most,
                      .limit_at_max = bottleneck_of(server, flat_out).limit};
+  note_if_near_the_cliff(server, flat_out, result);
   if (rate == 0) return;
   result.estimate->headroom = most / rate - 1;
   if (rate < most) return;
