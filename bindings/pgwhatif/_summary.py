@@ -117,11 +117,11 @@ def beside_the_headline(result: Result) -> dict[str, str]:
     if estimate := result.estimate:
         facts["Estimate"] = f"Not simulated: within {estimate['error']:.0%} nine times in ten"
         if outlook := estimate.get("outlook"):
-            worst, whole = (format_seconds(outlook[key]) for key in ("worst_s", "duration_s"))
-            facts["Worst moment"] = f"The figures are for {worst} into the {whole} estimated"
-            for each in outlook["milestones"]:
-                when = f"After {format_seconds(each['time_s'])}"
-                facts[when] = f"{facts.get(when, '')} {each['text']}".lstrip()
+            worst, length = (format_seconds(outlook[key]) for key in ("worst_s", "duration_s"))
+            facts["Worst moment"] = f"The figures are for {worst} into the {length} estimated"
+            for milestone in outlook["milestones"]:
+                when = f"After {format_seconds(milestone['time_s'])}"
+                facts[when] = f"{facts.get(when, '')} {milestone['text']}".lstrip()
     if run := result.sustained:
         size = "at full size" if run["shrunk_by"] == 1 else f"at 1/{run['shrunk_by']} the size"
         tps, tail = format_number(run["tps_error"]), format_number(run["p99_error_ms"])
