@@ -135,8 +135,8 @@ def beside_the_headline(result: Result) -> dict[str, str]:
         facts[f"Pool {name}"] = text
     if result.rollbacks:
         facts["Rollbacks"] = f"{result.rollbacks:,} of {result.transactions:,} transactions"
-    if size := result.per_transaction["temp_bytes"]:
-        facts["Temporary files"] = f"{format_size(size)} per transaction"
+    if spilled := result.per_transaction["temp_bytes"]:
+        facts["Temporary files"] = f"{format_size(spilled)} per transaction"
     return facts
 
 
