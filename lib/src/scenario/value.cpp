@@ -128,7 +128,8 @@ void parse(const Field&, Text from, Choice to) {
 template <typename Value>
 void parse(const Field& field, Text from, std::optional<Value>* to) {
   to->reset();
-  if (from != "none" && trim(from) != "-1") parse(field, from, &to->emplace());
+  const bool unset = from == "none" || (trim(from) == "-1" && field.range.minimum >= 0);
+  if (!unset) parse(field, from, &to->emplace());
 }
 
 /// Calls `action` with the field's target, which is not a group.

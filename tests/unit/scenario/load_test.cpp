@@ -36,6 +36,14 @@ TEST_F(Load, TheReferenceBenchmarkHasItsPublishedShape) {
             "pgbench_accounts");
 }
 
+TEST_F(Load, MinusOneMeansUnsetOnlyWhereItIsNoValue) {
+  const Scenario scenario = load(
+      "posette-gp3", {{"postgres.autovacuum_vacuum_insert_threshold", "-1"},
+                      {"dataset.tables", "[{name='newest_first', indexes=[{correlation=-1}]}]"}});
+  EXPECT_FALSE(scenario.postgres.autovacuum_vacuum_insert_threshold);
+  EXPECT_EQ(scenario.dataset.tables.at(0).indexes.at(0).correlation, -1);
+}
+
 TEST_F(Load, TheReferencePairsDifferOnlyInTheDevice) {
   for (const std::string job : {"", "-vacuum", "-decode"}) {
     const Scenario gp3 = load("posette-gp3" + job);
