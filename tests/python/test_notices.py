@@ -58,12 +58,18 @@ def test_a_sweep_keeps_them_in_its_journal(pgwhatif, small, tmp_path):
     assert frame["notices"][0].split(" | ") == [notice["code"] for notice in notices]
 
 
+def listed_in(page, heading):
+    table = (ROOT / page).read_text().split(heading, 1)[1].split("\n## ")[0]
+    first_cells = "".join(re.findall(r"^\|(.*?)\|", table, re.MULTILINE))
+    return set(re.findall(r"`(\w+)`", first_cells))
+
+
 def test_the_manual_lists_the_codes_that_the_library_gives():
     # A capture's own notices are on its page.
     files = (path for path in (ROOT / "lib/src").rglob("*.[ch]pp") if path.parent.name != "capture")
     sources = "".join(path.read_text() for path in files)
     named = re.search(r"namespace notice_code \{(.*?)\}", sources, re.DOTALL)[1]
     codes = {*re.findall(r'\{\.code = "(\w+)"', sources), *re.findall(r'"(\w+)"', named)}
-    manual = (ROOT / "docs/results.md").read_text().split("| Code |", 1)[1].split("\n## ")[0]
-    first_cells = "".join(re.findall(r"^\|(.*?)\|", manual, re.MULTILINE))
-    assert set(re.findall(r"`(\w+)`", first_cells)) == codes
+    notices = listed_in("docs/results.md", "| Code |")
+    assert notices - codes == set()
+    assert codes - notices - listed_in("docs/estimate.md", "| Milestone |") == set()

@@ -337,7 +337,7 @@ class Stepper {
 
 std::optional<Duration> horizon_of(const Scenario& scenario, const Outlook& outlook) {
   for (const double growth : {outlook.growth, outlook.traffic_growth.value_or(0)}) {
-    if (!(growth >= 0 && growth <= 1))
+    if (std::isnan(growth) || growth < 0 || growth > 1)
       throw InputError("growth: must be a share from 0 to 1 per month, such as 0.05 for 5%");
   }
   if (outlook.months < 0 || outlook.months > 600) throw InputError("months: must be from 1 to 600");
