@@ -120,11 +120,12 @@ def outlook(size: float) -> str:
     daily = Path(__file__).with_name("daily.toml")
     variants = {
         "Updates": (),
-        "TPC-B, from half the credits": (
+        "TPC-B, on 50 GiB with no credits at first": (
             "workload.mix=tpcb-like",
-            "storage.data.burst_balance=0.5",
+            "storage.data.size=50GiB",
+            "storage.data.burst_balance=0",
         ),
-        "Lookups, on 50 GiB": ("workload.mix=select-only", "storage.data.size=50GiB"),
+        "Lookups, on 40 GiB": ("workload.mix=select-only", "storage.data.size=40GiB"),
     }
 
     def credits_end_h(timed: Timed) -> float:
