@@ -56,9 +56,10 @@ def test_pools_run_their_own_mixes_at_their_own_rates(load):
     orders, events = inserts("orders", 1), inserts("events", 20)
     both = load(items("orders", rows=100), items("events", rows=100))
     both.real.reset()
+    # One client a table: when several meet at its end, by chance, PostgreSQL adds spare pages.
     both.real.finish(
-        both.real.start(orders.script, "-c4", "-R1000", "-t750"),
-        both.real.start(events.script, "-c2", "-R300", "-t450"),
+        both.real.start(orders.script, "-R1000", "-t3000"),
+        both.real.start(events.script, "-R300", "-t900"),
     )
     real = both.real.counters()
     batch = clients_of(events, name="batch", clients=2, rate=300)
