@@ -63,12 +63,11 @@ void mark_reused_keys(const Group& group) {
                                 previous->operation.kind == delete_ && draws_a_key(*previous);
     }
     if (!draws_a_key(step)) continue;
-    if (first == nullptr || first->steps[0].table != step.table) {
-      first = statement;
-    } else if (first->locked == step.table && statement->locked == nullptr) {
+    const bool same_table = first != nullptr && first->steps[0].table == step.table;
+    if (same_table && first->locked == step.table && statement->locked == nullptr) {
       step.operation.same_key = true;
       step.queued = first->steps[0].queued;
-    } else if (step.queued) {
+    } else if (!same_table || step.queued) {
       first = statement;
     } else if (first->misses > 0 && statement->misses >= 0) {
       // One that changes an index, or joins, misses more than its own row's pages.
