@@ -165,6 +165,14 @@ class BufferPool {
     change(stored.state);
     summary.put(block_of(page), stored, wal_.redo());
   }
+  /// As PageSummary has them.
+  void open_extent(Fork& fork, std::int64_t block) const {
+    fork.summary->open(block, wal_.redo(),
+                       [&](std::int64_t each) { return find(fork.page(each)) != nullptr; });
+  }
+  void close_extent(Fork& fork, std::int64_t block) const {
+    fork.summary->close(block, wal_.redo());
+  }
   /// Adds a page to the fork with no I/O and no WAL.
   void append(Fork& fork, const PageState& state);
   /// Brings an absent page in with no I/O. A dirty victim counts as written. For starting states.

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cassert>
+#include <utility>
 
 namespace pgwhatif::sim {
 namespace {
 constexpr int kChanged = 0;
-constexpr int kUnfrozen = 1;
 constexpr int kUnsettled = 2;
 
 std::uint16_t draw_share(std::uint32_t& sum, std::int64_t pages, Random& random) {
@@ -67,11 +67,17 @@ std::int64_t PageSummary::draw_rank(const Extent& extent, std::int64_t stored, E
 }
 
 StoredPage PageSummary::take(std::int64_t block, Expect expect, Lsn redo) {
+  for (OpenExtent& open : open_) {
+    if (open.holds(block)) return *std::exchange(open.pages[block - open.first], std::nullopt);
+  }
   assert(block < pages_ && at(block).resident < pages_in_extent_of(block));
   return draw(at(block), block, expect, redo, random_);
 }
 
 PageState PageSummary::peek(std::int64_t block, Random& random) const {
+  for (const OpenExtent& open : open_) {
+    if (open.holds(block)) return open.pages[block - open.first]->state;
+  }
   Extent copy = at(block);
   return draw(copy, block, Expect::anything, 0, random).state;
 }
@@ -84,7 +90,10 @@ StoredPage PageSummary::draw(Extent& extent, std::int64_t block, Expect expect, 
   if (rank >= extent.worn[kChanged]) return {pristine_};
 
   StoredPage page{.state = {}, .lsn = std::min(extent.last_change, redo)};
-  if (extent.last_change > redo && rank < extent.imaged) {
+  // A sweep for unsettled pages has itself just imaged those that it settled.
+  const std::int64_t passed =
+      expect == Expect::unsettled ? extent.worn[kChanged] - extent.worn[kUnsettled] : 0;
+  if (extent.last_change > redo && rank + passed < extent.imaged) {
     --extent.imaged;
     page.lsn = extent.last_change;
   }
@@ -104,6 +113,11 @@ StoredPage PageSummary::draw(Extent& extent, std::int64_t block, Expect expect, 
 }
 
 void PageSummary::put(std::int64_t block, const StoredPage& page, Lsn redo) {
+  for (OpenExtent& open : open_) {
+    if (!open.covers(block)) continue;
+    open.pages[block - open.first] = page;
+    return;
+  }
   Extent& extent = at(block);
   --extent.resident;
   if (page.state.wear == Wear::pristine) return;
@@ -140,20 +154,39 @@ std::int64_t PageSummary::find_room() {
   --published_room_;
   --noted_room_;
   while (at(room_cursor_).with_room == 0) {
-    room_cursor_ = span_at(room_cursor_).end;
+    room_cursor_ = extent_end(room_cursor_);
     if (room_cursor_ >= pages_) room_cursor_ = 0;
   }
-  return span_at(room_cursor_).end - at(room_cursor_).with_room--;
+  return extent_end(room_cursor_) - at(room_cursor_).with_room--;
 }
 
-PageSummary::Span PageSummary::span_at(std::int64_t block) const {
-  const Extent& extent = at(block);
-  const std::int64_t pages = pages_in_extent_of(block);
-  return {.end = (block >> shift_ << shift_) + pages,
-          .resident = extent.resident,
-          .stored = pages - extent.resident,
-          .stored_unsettled = extent.worn[kUnsettled],
-          .stored_unfrozen = extent.worn[kUnfrozen]};
+int PageSummary::withdraw_dead_pointers(std::int64_t block, int most) {
+  const auto withdrawn = std::min<std::uint32_t>(at(block).dead_pointers, std::max(most, 0));
+  at(block).dead_pointers -= withdrawn;
+  return static_cast<int>(withdrawn);
+}
+
+void PageSummary::open(std::int64_t block, Lsn redo,
+                       const std::function<bool(std::int64_t)>& is_resident) {
+  if (shift_ == 0) return;
+  OpenExtent opened{block, block >> shift_ << shift_, {}};
+  const bool all_stored = at(block).resident == 0;
+  opened.pages.resize(pages_in_extent_of(block));
+  for (std::int64_t each = opened.first; opened.covers(each); ++each) {
+    if (all_stored || !is_resident(each))
+      opened.pages[each - opened.first] = take(each, Expect::anything, redo);
+  }
+  open_.push_back(std::move(opened));
+}
+
+void PageSummary::close(std::int64_t opened_block, Lsn redo) {
+  const auto found = std::ranges::find(open_, opened_block, &OpenExtent::opened_block);
+  if (found == open_.end()) return;
+  const OpenExtent closed = std::move(*found);
+  open_.erase(found);
+  for (std::int64_t each = closed.first; closed.covers(each); ++each) {
+    if (const auto& page = closed.pages[each - closed.first]) put(each, *page, redo);
+  }
 }
 
 void PageSummary::fill(const std::function<Sample(std::int64_t)>& describe) {

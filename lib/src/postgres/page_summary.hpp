@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <vector>
 
 #include "core/large_array.hpp"
 #include "core/random.hpp"
@@ -49,15 +51,23 @@ class PageSummary {
   /// -1 if there is none.
   std::int64_t find_room();
 
-  /// One extent, as a scan of the visibility map needs it.
-  struct Span {
-    std::int64_t end;
-    std::int64_t resident;
-    std::int64_t stored;
-    std::int64_t stored_unsettled;
-    std::int64_t stored_unfrozen;  ///< Pristine pages apart.
-  };
-  [[nodiscard]] Span span_at(std::int64_t block) const;
+  /// Takes up to so many dead pointers from the other pages of a block's extent.
+  int withdraw_dead_pointers(std::int64_t block, int most);
+
+  [[nodiscard]] std::int64_t extent_end(std::int64_t block) const {
+    return (block >> shift_ << shift_) + pages_in_extent_of(block);
+  }
+  [[nodiscard]] bool starts_shared_extent(std::int64_t block) const {
+    return shift_ > 0 && block >> shift_ << shift_ == block;
+  }
+  /// False if no page of the block's extent is that worn, in shared buffers or out.
+  [[nodiscard]] bool may_have(std::int64_t block, Wear wear) const {
+    return at(block).resident > 0 || at(block).worn[static_cast<int>(wear) - 1] > 0;
+  }
+  /// Gives each stored page of the block's extent a state of its own, until that is closed. A scan
+  /// could otherwise draw a page that it has already been through, and miss another.
+  void open(std::int64_t block, Lsn redo, const std::function<bool(std::int64_t)>& is_resident);
+  void close(std::int64_t opened_block, Lsn redo);
 
   /// Replaces the state of an untouched file with a sample of `describe(block)`.
   struct Sample {
@@ -87,6 +97,20 @@ class PageSummary {
     void absorb(const Extent& other);
   };
 
+  /// Its pages count as resident.
+  struct OpenExtent {
+    std::int64_t opened_block;
+    std::int64_t first;
+    std::vector<std::optional<StoredPage>> pages;
+
+    [[nodiscard]] bool covers(std::int64_t block) const {
+      return block >= first && block < first + std::ssize(pages);
+    }
+    [[nodiscard]] bool holds(std::int64_t block) const {
+      return covers(block) && pages[block - first];
+    }
+  };
+
   Extent& at(std::int64_t block) { return extents_[block >> shift_]; }
   [[nodiscard]] const Extent& at(std::int64_t block) const { return extents_[block >> shift_]; }
   [[nodiscard]] std::int64_t pages_in_extent_of(std::int64_t block) const {
@@ -104,6 +128,7 @@ class PageSummary {
   int shift_ = 0;
   double per_page_ = 1;
   LargeArray<Extent> extents_;
+  std::vector<OpenExtent> open_;
   std::int64_t noted_room_ = 0;
   std::int64_t published_room_ = 0;
   std::int64_t room_cursor_ = 0;

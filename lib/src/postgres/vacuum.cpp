@@ -129,10 +129,12 @@ void Vacuum::scan_page(Backend& self, Buffer& buffer) {
 }
 
 void Vacuum::remember_dead(std::int64_t block, const PageState& state) {
-  if (dead_blocks_.empty() || dead_blocks_.back().first + dead_blocks_.back().pages != block) {
-    dead_blocks_.push_back({block, 0});
+  if (dead_blocks_.empty() || dead_blocks_.back().first + dead_blocks_.back().pages != block ||
+      heap_.fork().summary->starts_shared_extent(block)) {
+    dead_blocks_.push_back({block});
   }
   ++dead_blocks_.back().pages;
+  dead_blocks_.back().items += state.dead_pointers;
   ++dead_pages_;
   dead_items_ += state.dead_pointers;
   // An array of six-byte TIDs, and from version 17 a radix tree with a bitmap for a busy page.
@@ -240,16 +242,28 @@ Task<> Vacuum::vacuum_leaves(Backend& self, const BTree& index, BlockRange block
 Task<> Vacuum::vacuum_heap(Backend& self) {
   ReadStream stream(
       context_, ReadStream::Purpose::maintenance, ring(),
-      [this, run = dead_blocks_.begin()]() mutable -> std::optional<PageRequest> {
+      [this, run = dead_blocks_.begin(),
+       asked = std::int64_t{0}]() mutable -> std::optional<PageRequest> {
         if (run == dead_blocks_.end()) return std::nullopt;
-        const PageRequest request{heap_.fork().page(run->first++), Expect::unsettled};
-        if (--run->pages == 0) ++run;
+        const PageRequest request{heap_.fork().page(run->first + asked), Expect::unsettled};
+        if (++asked == run->pages) {
+          ++run;
+          asked = 0;
+        }
         return request;
       },
       scan_pins_);
-  while (true) {
+  for (auto run = dead_blocks_.begin();;) {
     Buffer* buffer = co_await stream.next(self);
     if (buffer == nullptr) break;
+    // A summary has spread what the scan found here over every page that changed since.
+    const std::int64_t block = block_of(buffer->page);
+    if (block >= run->first + run->pages) ++run;
+    const std::int64_t found = run->items / (run->first + run->pages - block);
+    std::uint16_t& pointers = buffer->state.dead_pointers;
+    pointers +=
+        heap_.fork().summary->withdraw_dead_pointers(block, static_cast<int>(found) - pointers);
+    run->items -= std::min<std::int64_t>(run->items, pointers);
     self.charge(buffer->state.items() * self.costs().vacuum_row);
     settle(self, *buffer, settings_.aggressive || buffer->state.redirects == 0);
     ++later_pages_done_;

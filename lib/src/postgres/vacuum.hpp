@@ -42,7 +42,8 @@ class Vacuum {
  private:
   struct BlockRun {
     std::int64_t first;
-    std::int64_t pages;
+    std::int64_t pages = 0;
+    std::int64_t items = 0;
   };
 
   Task<> scan_heap(Backend& self);

@@ -4,49 +4,50 @@
 
 namespace pgwhatif::sim {
 
-VisibilityScan::VisibilityScan(const BufferPool& pool, const Fork& fork, BlockRange blocks,
+VisibilityScan::VisibilityScan(const BufferPool& pool, Fork& fork, BlockRange blocks,
                                std::int64_t shortest_skip, bool aggressive, Random random)
     : pool_(pool),
       fork_(fork),
       shortest_skip_(shortest_skip),
-      aggressive_(aggressive),
+      least_wear_(aggressive ? Wear::unfrozen : Wear::unsettled),
       random_(random),
       end_(blocks.end),
-      next_(blocks.first),
-      cursor_(blocks.first) {}
+      next_(blocks.first) {}
 
-VisibilityScan::Needed VisibilityScan::find_needed() {
-  const Wear threshold = aggressive_ ? Wear::unfrozen : Wear::unsettled;
-  while (cursor_ < end_) {
-    if (cursor_ >= span_.end) span_ = fork_.summary->span_at(cursor_);
-    const std::int64_t wanted = aggressive_ ? span_.stored_unfrozen : span_.stored_unsettled;
-    if (wanted <= 0 && span_.resident == 0) {
-      cursor_ = span_.end;
+void VisibilityScan::open_extent(std::int64_t block) {
+  if (!open_.empty() && block < open_.back().end) return;
+  pool_.open_extent(fork_, block);
+  open_.push_back({block, fork_.summary->extent_end(block)});
+}
+
+std::int64_t VisibilityScan::find_needed() {
+  for (std::int64_t block = next_; block < end_;) {
+    if (!fork_.summary->may_have(block, least_wear_)) {
+      block = fork_.summary->extent_end(block);
       continue;
     }
-    const std::int64_t block = cursor_++;
-    if (const Buffer* buffer = span_.resident > 0 ? pool_.find(fork_.page(block)) : nullptr) {
-      if (buffer->state.wear >= threshold) return {block, Expect::anything};
-      continue;
-    }
-    const std::int64_t rank = random_.below(std::max<std::int64_t>(1, span_.stored--));
-    if (rank >= wanted) continue;
-    --span_.stored_unfrozen;
-    if (rank >= span_.stored_unsettled) return {block, Expect::changed};
-    --span_.stored_unsettled;
-    return {block, Expect::unsettled};
+    open_extent(block);
+    if (pool_.peek(fork_.page(block), random_).wear >= least_wear_) return block;
+    if (++block - next_ >= shortest_skip_) close_extents_before(block);
   }
-  return {end_, Expect::anything};
+  return end_;
+}
+
+void VisibilityScan::close_extents_before(std::int64_t block) {
+  for (; !open_.empty() && open_.front().end <= block; open_.pop_front())
+    pool_.close_extent(fork_, open_.front().first);
 }
 
 std::optional<PageRequest> VisibilityScan::operator()() {
-  if (needed_.block < next_) {
+  if (shortest_skip_ == kMaxBlocks) {
+    if (next_ < end_ && fork_.summary->may_have(next_, least_wear_)) open_extent(next_);
+  } else if (needed_ < next_) {
     needed_ = find_needed();
-    if (needed_.block - next_ >= shortest_skip_) next_ = needed_.block;
+    if (needed_ - next_ >= shortest_skip_) next_ = needed_;
   }
+  close_extents_before(next_ < end_ ? next_ : kMaxBlocks);
   if (next_ >= end_) return std::nullopt;
-  const Expect expect = next_ == needed_.block ? needed_.expect : Expect::settled;
-  return PageRequest{fork_.page(next_++), expect};
+  return PageRequest{fork_.page(next_++)};
 }
 
 }  // namespace pgwhatif::sim

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 
 #include "postgres/buffer_pool.hpp"
@@ -18,32 +19,27 @@ struct BlockRange {
 
 class VisibilityScan {
  public:
-  /// Settled runs are skipped when they have at least `shortest_skip` pages. An `aggressive` scan
-  /// also needs the unfrozen pages.
-  VisibilityScan(const BufferPool& pool, const Fork& fork, BlockRange blocks,
-                 std::int64_t shortest_skip, bool aggressive, Random random);
+  /// Settled runs are skipped when they have at least `shortest_skip` pages, and never at
+  /// kMaxBlocks. An `aggressive` scan also needs the unfrozen pages. It must be run to its end.
+  VisibilityScan(const BufferPool& pool, Fork& fork, BlockRange blocks, std::int64_t shortest_skip,
+                 bool aggressive, Random random);
 
   std::optional<PageRequest> operator()();
 
  private:
-  struct Needed {
-    std::int64_t block;
-    Expect expect;
-  };
-  Needed find_needed();
+  void open_extent(std::int64_t block);
+  void close_extents_before(std::int64_t block);
+  std::int64_t find_needed();
 
   const BufferPool& pool_;
-  const Fork& fork_;
+  Fork& fork_;
   std::int64_t shortest_skip_;
-  bool aggressive_;
+  Wear least_wear_;
   Random random_;
   std::int64_t end_;
   std::int64_t next_;
-  Needed needed_{-1, Expect::anything};
-
-  // The extent under the cursor, whose unsettled pages are dealt out among its stored blocks.
-  std::int64_t cursor_;
-  PageSummary::Span span_{};
+  std::int64_t needed_ = -1;
+  std::deque<BlockRange> open_;
 };
 
 }  // namespace pgwhatif::sim
