@@ -31,7 +31,8 @@ struct Option {
 inline constexpr Option kSetOption{"set", "KEY=VALUE", "Change a scenario key. May be repeated."};
 inline constexpr Option kSustainedOption{"sustained", "",
                                          "Run from a steady start until the figures settle."};
-inline constexpr Option kFullSizeOption{"full-size", "", "The same, and never in miniature."};
+inline constexpr Option kFullSizeOption{"full-size", "",
+                                        "The same, never in miniature. For a VACUUM: every page."};
 inline constexpr Option kJsonOption{"json", "", "Print JSON instead of text."};
 inline constexpr Option kThreadsOption{"threads", "N", "Runs at once. Default: one a core."};
 inline constexpr Option kMemoryOption{

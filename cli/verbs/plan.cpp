@@ -23,7 +23,7 @@ std::vector<std::string> names(const Invocation& invocation, const std::string& 
 
 /// So that no option is accepted and dropped.
 void allow_only(const Invocation& invocation, const std::string& question, std::string allowed) {
-  allowed += " set json threads memory";
+  allowed += " set full-size json threads memory";
   for (const auto& [option, values] : invocation.options) {
     if (std::ranges::count(split(allowed, ' '), option) == 0) {
       throw InputError(fmt::format("--{} does not apply to {}", option, question));
@@ -110,6 +110,7 @@ Verb plan_verb() {
                   {"traffic-growth", "SHARE", "Growth of the rate, if not that of the data."},
                   {"months", "N", "How far to look ahead. Default: 60."},
                   {"advise", "", "Find the single change that helps most."},
+                  {"full-size", "", "Make no run in miniature."},
                   kSetOption,
                   kJsonOption,
                   kThreadsOption,

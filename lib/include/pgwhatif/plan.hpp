@@ -41,7 +41,7 @@ struct Search {
   std::vector<std::string> instances{};
   std::vector<std::string> devices{};
   int count = 3;            ///< Recommendations, each with another instance or data device.
-  bool exhaustive = false;  ///< Simulates the candidates that the bounds would discard.
+  bool exhaustive = false;  ///< Simulates every candidate in turn, at full size.
 };
 
 struct Plan {

@@ -271,6 +271,7 @@ struct Result {
   std::vector<Notice> notices{};
   std::optional<EstimateResult> estimate{};
   std::optional<SustainedResult> sustained{};
+  std::optional<double> backlog_p99_ms{};  ///< Of an arrival's wait for a free client.
 };
 
 /// The document that `pgwhatif run --json` prints.

@@ -76,9 +76,10 @@ inline double analyze_threshold(const PostgresOptions& options, const TableAutov
          own.analyze_scale_factor.value_or(options.autovacuum_analyze_scale_factor) * rows;
 }
 
+inline constexpr int kOtherProcesses = 74;
+
 /// GetAdditionalPinLimit: each possible process has an equal share of the buffers.
 inline std::int64_t pins_per_process(const PostgresOptions& options, std::int64_t buffers) {
-  constexpr int kOtherProcesses = 74;
   return buffers / (options.max_connections + kOtherProcesses);
 }
 

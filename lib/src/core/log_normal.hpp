@@ -16,6 +16,10 @@ class LogNormal {
   LogNormal(const LatencyDistribution& latency, double sigma);
 
   [[nodiscard]] double mean() const { return mean_; }
+  /// The same, with no table made.
+  static double mean_of(const LatencyDistribution& latency, double sigma) {
+    return mean_of(knots_of(latency, sigma));
+  }
 
   double operator()(Random& random) const {
     const auto index = static_cast<std::size_t>(random.below(kTableSize));
@@ -29,13 +33,18 @@ class LogNormal {
     double logarithm;
   };
 
-  void tabulate(double sigma);
+  using Knots = std::vector<Knot>;
+
+  explicit LogNormal(Knots knots);
+  static Knots knots_of(const LatencyDistribution& latency, double sigma);
+  static double ceiling_of(const Knots& knots);
+  static double mean_of(const Knots& knots);
   [[nodiscard]] double quantile(double probability) const;
   double draw_tail(Random& random) const;
 
-  std::vector<Knot> knots_;
+  Knots knots_;
+  double mean_;
   std::vector<float> table_;
-  double mean_ = 0;
 };
 
 }  // namespace pgwhatif::sim

@@ -1,5 +1,6 @@
 #include "estimate/devices.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/log_normal.hpp"
@@ -16,10 +17,9 @@ using sim::kPageSize;
 Service service_of(const DeviceOptions& device, bool write) {
   const double rate =
       (write ? device.write_transfer_rate : device.read_transfer_rate).bytes_per_second;
-  const sim::LogNormal latency(write ? device.write_latency : device.read_latency,
-                               device.latency_sigma);
-  return {latency.mean() * 1e-9, rate > 0 ? kPageSize / rate : 0,
-          std::expm1(device.latency_sigma * device.latency_sigma)};
+  const LatencyDistribution& latency = write ? device.write_latency : device.read_latency;
+  return {sim::LogNormal::mean_of(latency, device.latency_sigma) * 1e-9,
+          rate > 0 ? kPageSize / rate : 0, std::expm1(device.latency_sigma * device.latency_sigma)};
 }
 
 Capacity capacity_of(DeviceLimit limit, const DeviceOptions& device, const Scenario& scenario) {
@@ -45,6 +45,7 @@ Capacity capacity_of(DeviceLimit limit, const DeviceOptions& device, const Scena
     const Io each = (rate.counts_bytes ? Io{0, kPageSize} : Io{1, 0}) * (1 / rate.per_second);
     if (rate.reads) read = each;
     if (rate.writes) write = each;
+    capacity.on_credit = std::max(1.0, rate.on_credit / rate.per_second);
     capacity.saved_s = to_seconds(device.bucket_depth);
   }
   if (data) capacity.seconds = {read, write};

@@ -16,12 +16,13 @@ struct DeviceUse {
   Io wal{};
 };
 
-/// A sustained rate, or a number of requests at once. Credits do not count.
+/// A sustained rate, or a number of requests at once.
 struct Capacity {
   Limit limit{};
-  DeviceUse seconds{};  ///< Of all of it, for each request and for each page.
-  double servers = 0;   ///< Zero: a token bucket, in which nothing waits until it is used up.
-  double saved_s = 0;   ///< The depth of that bucket.
+  DeviceUse seconds{};   ///< Of all of it, for each request and for each page.
+  double servers = 0;    ///< Zero: a token bucket, in which nothing waits until it is used up.
+  double saved_s = 0;    ///< The depth of that bucket.
+  double on_credit = 1;  ///< How many times the rate is raised while there are credits.
 
   [[nodiscard]] double time_for(const DeviceUse& use) const;
   [[nodiscard]] bool delays_reads() const {

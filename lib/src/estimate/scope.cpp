@@ -6,6 +6,7 @@
 
 #include "estimate/credits.hpp"
 #include "kernel/dirty_throttle.hpp"
+#include "results/codes.hpp"
 #include "results/text_format.hpp"
 #include "simulation/collect.hpp"
 
@@ -58,7 +59,7 @@ Notices beyond_the_estimate(const Server& server, const Result& result) {
   const auto left_out = [&](bool holds, const char* key, const char* what) {
     if (!holds) return;
     notices.push_back(
-        {.code = "beyond_the_estimate",
+        {.code = notice_code::kBeyondTheEstimate,
          .key = key,
          .text = fmt::format(
              "The estimate leaves out {}, so its stated error does not hold. Use run.", what)});

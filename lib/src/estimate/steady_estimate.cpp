@@ -85,6 +85,10 @@ Result steady_estimate(const Scenario& scenario) {
   return result;
 }
 
+bool is_whole(const Result& estimated) {
+  return std::ranges::count(estimated.notices, notice_code::kBeyondTheEstimate, &Notice::code) == 0;
+}
+
 Result estimate_resolved(Scenario resolved) {
   const Server server(std::move(resolved));
   Result result;

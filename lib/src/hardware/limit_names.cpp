@@ -28,11 +28,16 @@ Limit limit_named(DeviceLimit limit, bool data, bool write) {
 }
 
 RateLimit rate_limit(DeviceLimit limit, const DeviceOptions& device, const RateLimits& instance) {
+  const auto of = [](const RateLimits& limits, bool bytes) {
+    const double burst = bytes ? limits.burst_throughput.bytes_per_second : limits.burst_iops;
+    return RateLimit{.per_second = bytes ? limits.throughput.bytes_per_second : limits.iops,
+                     .counts_bytes = bytes,
+                     .on_credit = limits.burst_duration > Duration{} ? burst : 0};
+  };
   switch (limit) {
     case DeviceLimit::iops:
-      return {device.limits.iops};
     case DeviceLimit::throughput:
-      return {device.limits.throughput.bytes_per_second, true};
+      return of(device.limits, limit == DeviceLimit::throughput);
     case DeviceLimit::read_iops:
       return {device.read_iops, false, true, false};
     case DeviceLimit::read_throughput:
@@ -42,9 +47,9 @@ RateLimit rate_limit(DeviceLimit limit, const DeviceOptions& device, const RateL
     case DeviceLimit::write_throughput:
       return {device.write_throughput.bytes_per_second, true, false, true};
     case DeviceLimit::instance_iops:
-      return {device.network_attached ? instance.iops : 0};
     case DeviceLimit::instance_throughput:
-      return {device.network_attached ? instance.throughput.bytes_per_second : 0, true};
+      return of(device.network_attached ? instance : RateLimits{},
+                limit == DeviceLimit::instance_throughput);
     case DeviceLimit::latency:
     case DeviceLimit::queue_depth:
     case DeviceLimit::parallelism:

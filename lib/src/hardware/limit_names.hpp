@@ -15,6 +15,7 @@ struct RateLimit {
   bool counts_bytes = false;
   bool reads = true;
   bool writes = true;
+  double on_credit = 0;  ///< The rate while there are credits. Zero: there are none.
 };
 RateLimit rate_limit(DeviceLimit limit, const DeviceOptions& device, const RateLimits& instance);
 

@@ -12,6 +12,9 @@ inline constexpr const char* kFreshTable = "fresh_table";
 inline constexpr const char* kBurstCredits = "burst_credits";
 inline constexpr const char* kArrivalBacklog = "arrival_backlog";
 inline constexpr const char* kScanBacklog = "scan_backlog";
+inline constexpr const char* kUnsettled = "unsettled";
+inline constexpr const char* kRunInMiniature = "run_in_miniature";
+inline constexpr const char* kBeyondTheEstimate = "beyond_the_estimate";
 }  // namespace notice_code
 
 /// Of FailoverResult::recovery.

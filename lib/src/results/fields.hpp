@@ -299,6 +299,7 @@ void fields(Of<Result> auto& x, auto&& visit) {
   visit("backlog_transactions", x.backlog_transactions);
   visit("tps", x.tps);
   visit("latency_ms", x.latency_ms);
+  visit("backlog_p99_ms", x.backlog_p99_ms);
   visit("latency_histogram", x.latency_histogram);
   visit("by_transaction", x.by_transaction);
   visit("time_split_ms", x.time_split_ms);

@@ -41,12 +41,14 @@ void collect_clients(const ClientGroup& group, double seconds, Time now, auto& r
   for (const char* part : {"reads", "writes", "wal", "locks", "cpu", "replication", "client"}) {
     result.time_split_ms[part] = ratio(to_milliseconds(time_in(times, part)), all.count());
   }
-  result.time_split_ms["backlog"] = ratio(log.backlog_seconds * 1000, all.count());
+  result.time_split_ms["backlog"] = to_milliseconds(log.backlog.mean());
 }
 
 void collect_transactions(Run& run, Result& result) {
   collect_clients(run.own, result.elapsed_s, run.engine.now(), result);
   result.latency_histogram = to_result(run.own.log.all());
+  if (const Histogram& waits = run.own.log.backlog; waits.count() > 0)
+    result.backlog_p99_ms = to_milliseconds(waits.percentile(99));
   for (std::size_t number = 0; number < run.pools.size(); ++number) {
     PoolResult& pool = result.pools.emplace_back();
     pool.name = run.scenario.workload.pools[number].name;

@@ -153,7 +153,7 @@ void warn_of_outcome(Run& run, const Result& result, Notices& notices) {
          .text = fmt::format("{} transactions were aborted by deadlocks.", deadlocks)});
   }
   if (result.sustained && !result.sustained->settled && !falls_behind(result)) {
-    notices.push_back({.code = "unsettled",
+    notices.push_back({.code = notice_code::kUnsettled,
                        .key = "workload.sustained",
                        .text = fmt::format("TPS or p99 had not settled after {} periods of whole "
                                            "checkpoint cycles. See their errors, and the timeline.",

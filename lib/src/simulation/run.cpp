@@ -216,8 +216,6 @@ void Run::measure(double share) {
   define_timeline();
   if (topology) topology->begin_timing(*timeline);
 
-  if (scenario.workload.sustained != Sustained::off)
-    settling.emplace(host, scenario.workload.duration);
   const bool timed = !settling && scenario.measure == Measure::transactions &&
                      scenario.workload.total_transactions == 0;
   const Time end = origin + (timed ? scenario.workload.duration : kLongestJob);

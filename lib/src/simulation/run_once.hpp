@@ -1,10 +1,18 @@
 #pragma once
 
+#include <functional>
+
 #include "pgwhatif/simulate.hpp"
 
 namespace pgwhatif::sim {
 
+struct Purpose {
+  /// Gives a miniature its full-size figures, before they are put into words.
+  std::function<void(Result&)> enlarge{};
+  bool tail_must_settle = true;  ///< In a sustained run.
+};
+
 /// The scenario as it stands. If it is sustained, `workload.duration` is the expected cycle.
-Result run_once(const Scenario& scenario, const RunControl& control);
+Result run_once(const Scenario& scenario, const RunControl& control, const Purpose& purpose = {});
 
 }  // namespace pgwhatif::sim

@@ -9,6 +9,7 @@
 #include "pgwhatif/calibrate.hpp"
 #include "scenario/schema.hpp"
 #include "studies/calibration_runs.hpp"
+#include "studies/guided_fit.hpp"
 #include "studies/variation.hpp"
 
 namespace pgwhatif {
@@ -28,13 +29,21 @@ LeastSquaresFit fit_to(CalibrationRuns& runs, const std::vector<FreeParameter>& 
   }
   std::vector<Unknown> unknowns(parameters.size());
   std::ranges::transform(parameters, unknowns.begin(), &FreeParameter::unknown);
-  return fit_least_squares(unknowns, [&runs](const std::vector<Trial>& trials) {
-    std::vector<std::vector<double>> lists = runs.figures(trials);
-    for (std::vector<double>& list : lists) {
-      std::ranges::transform(runs.observations(), list, list.begin(), residual);
-    }
-    return lists;
-  });
+  const auto residuals_by = [&runs](auto figures) -> ResidualModel {
+    return [&runs, figures](const std::vector<Trial>& trials) {
+      std::vector<std::vector<double>> lists = (runs.*figures)(trials);
+      for (std::vector<double>& list : lists) {
+        std::ranges::transform(runs.observations(), list, list.begin(), residual);
+      }
+      return lists;
+    };
+  };
+  const ResidualModel simulated = residuals_by(&CalibrationRuns::figures);
+  if (runs.is_worth_estimating()) {
+    if (auto fit = fit_guided(unknowns, simulated, residuals_by(&CalibrationRuns::estimates)))
+      return *fit;
+  }
+  return fit_least_squares(unknowns, simulated);
 }
 
 Trial best_of(const LeastSquaresFit& fit) {
@@ -161,7 +170,10 @@ Calibration calibrate(const Scenario& scenario, const std::vector<ObservedRun>& 
   Calibration calibration{.scenario = replace(scenario, {})};
   const std::vector<FreeParameter> parameters = free_parameters(scenario, fits);
   CalibrationRuns simulated(scenario, runs, parameters, control);
-  const std::vector<double> before = simulated.figures({Trial{}}).front();
+  // A fit needs the second seed too, and a second thread is idle.
+  std::vector<Trial> first{{}, {.replicate = 1}};
+  first.resize(parameters.empty() ? 1 : 2);
+  const std::vector<double> before = simulated.figures(first).front();
   const LeastSquaresFit fit = fit_to(simulated, parameters);
 
   const std::size_t earlier_errors = errors_in_use(scenario, parameters);

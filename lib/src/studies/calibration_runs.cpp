@@ -5,8 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/page.hpp"
 #include "core/text.hpp"
+#include "core/time.hpp"
+#include "estimate/steady_estimate.hpp"
 #include "results/metrics.hpp"
+#include "scenario/resolve.hpp"
 #include "studies/runner.hpp"
 #include "studies/variation.hpp"
 
@@ -36,6 +40,33 @@ void check_metrics(const std::vector<std::string>& wanted,
     throw InputError(fmt::format("run {}: its result has no figure {}{}", quote(run), quote(metric),
                                  suggestion(metric, names)));
   }
+}
+
+/// With the length of the run. A backlog has only so long to grow.
+Result estimate_of_run(const Scenario& scenario) {
+  constexpr double kChosenWaitAtCapacity = 0.05;  // As a share of the run.
+  Result result = estimation::estimate_resolved(resolve(scenario));
+  const WorkloadOptions& workload = scenario.workload;
+  result.elapsed_s = workload.total_transactions > 0
+                         ? static_cast<double>(workload.total_transactions) / result.tps
+                         : to_seconds(workload.duration);
+  result.transactions = std::llround(result.tps * result.elapsed_s);
+  result.wal.bytes = result.wal.flushes = NAN;
+  if (workload.rate == 0) return result;
+  const double longest_ms = 1000 * result.elapsed_s *
+                            (kChosenWaitAtCapacity + std::max(0.0, 1 - result.tps / workload.rate));
+  LatencySummary& latency = result.latency_ms;
+  for (double* figure : {&latency.mean, &latency.p50, &latency.p90, &latency.p95, &latency.p99})
+    *figure = std::fmin(*figure, longest_ms);
+  return result;
+}
+
+std::map<std::string, double> finite_figures(const Result& result) {
+  std::map<std::string, double> figures;
+  for (const auto& [name, value] : metrics(result)) {
+    if (std::isfinite(value)) figures.emplace(name, value);
+  }
+  return figures;
 }
 
 }  // namespace
@@ -117,6 +148,43 @@ std::vector<std::vector<double>> CalibrationRuns::figures(const std::vector<Tria
     }
   }
   return lists;
+}
+
+std::vector<std::vector<double>> CalibrationRuns::estimates(
+    const std::vector<Trial>& trials) const {
+  std::vector<std::vector<double>> lists;
+  for (const Trial& trial : trials) {
+    if (control_.stop.stop_requested()) throw Cancelled();
+    std::vector<double>& list = lists.emplace_back();
+    for (const Run& run : runs_) {
+      auto found = finite_figures(estimate_of_run(scenario_of(run, trial)));
+      for (const std::string& metric : run.metrics) list.push_back(found[metric]);
+    }
+  }
+  return lists;
+}
+
+bool CalibrationRuns::is_worth_estimating() const {
+  constexpr double kChosenPagesInASlowRun = 2e7;
+  constexpr double kChosenTouchesToSettle = 10;
+  double pages = 0;
+  for (const Run& run : runs_) {
+    if (run.scenario.measure != Measure::transactions) return false;
+    const Result estimated = estimate_of_run(run.scenario);
+    const auto found = finite_figures(estimated);
+    const auto is_found = [&](const std::string& metric) {
+      return found.contains(metric) && found.at(metric) > 0;
+    };
+    if (!estimation::is_whole(estimated) || !std::ranges::all_of(run.metrics, is_found))
+      return false;
+    const PerTransaction& each = estimated.per_transaction;
+    const double cached =
+        std::min(estimated.caches.page_cache_bytes, estimated.caches.dataset_bytes);
+    pages += static_cast<double>(estimated.transactions) * (each.buffer_hits + each.buffer_reads) +
+             cached / sim::kPageSize *
+                 (run.scenario.start.cache == CacheStart::steady ? kChosenTouchesToSettle : 1);
+  }
+  return pages > kChosenPagesInASlowRun;
 }
 
 void CalibrationRuns::simulate_new(const std::vector<Trial>& trials) {

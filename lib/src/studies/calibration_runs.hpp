@@ -23,6 +23,11 @@ class CalibrationRuns {
   /// was given. No scenario is simulated twice.
   std::vector<std::vector<double>> figures(const std::vector<Trial>& trials);
 
+  /// The same by the estimate, which knows nothing of seeds.
+  [[nodiscard]] std::vector<std::vector<double>> estimates(const std::vector<Trial>& trials) const;
+  /// Whether the runs take seconds each, and the estimate has every figure that was observed.
+  [[nodiscard]] bool is_worth_estimating() const;
+
   /// For each observation, the key of the limit that bound its run in a trial already made.
   [[nodiscard]] std::vector<std::string> limit_keys(const Trial& trial) const;
 

@@ -11,7 +11,6 @@
 #include <utility>
 
 #include "core/machine.hpp"
-#include "pgwhatif/simulate.hpp"
 #include "simulation/memory.hpp"
 
 namespace pgwhatif {
@@ -34,8 +33,9 @@ struct Run {
 /// The runs in flight. Only the thread that owns the pool calls its methods.
 class RunPool {
  public:
-  explicit RunPool(const StudyControl& control)
-      : threads_(control.threads > 0 ? control.threads : usable_cores()),
+  RunPool(const StudyControl& control, Simulator simulator)
+      : simulator_(simulator),
+        threads_(control.threads > 0 ? control.threads : usable_cores()),
         budget_(control.memory_budget.count > 0 ? control.memory_budget.count
                                                 : usable_memory().count / 4 * 3),
         pool_(threads_) {}
@@ -81,7 +81,8 @@ class RunPool {
       run.steps = static_cast<std::int64_t>(share * kStepsInARun);
     };
     try {
-      run.outcome.result = simulate(run.scenario, {.progress = report, .stop = stop_.get_token()});
+      run.outcome.result =
+          simulator_(run.scenario, {.progress = report, .stop = stop_.get_token()});
     } catch (...) {
       run.outcome.error = std::current_exception();
     }
@@ -90,6 +91,7 @@ class RunPool {
     changed_.notify_one();
   }
 
+  Simulator simulator_;
   std::size_t threads_;
   std::int64_t budget_;
   std::list<Run> runs_;
@@ -117,8 +119,8 @@ std::string Outcome::message() const {
 }
 
 void simulate_each(std::size_t count, const std::function<Scenario(std::size_t)>& make,
-                   const StudyControl& control, const OutcomeHandler& handle) {
-  RunPool pool(control);
+                   const StudyControl& control, const OutcomeHandler& handle, Simulator simulator) {
+  RunPool pool(control, simulator);
   std::optional<Waiting> waiting;
   for (std::size_t made = 0, done = 0; done < count;) {
     if (control.stop.stop_requested()) throw Cancelled();
@@ -150,10 +152,10 @@ void simulate_each(std::size_t count, const std::function<Scenario(std::size_t)>
 }
 
 void simulate_each(std::span<const Scenario> scenarios, const StudyControl& control,
-                   const OutcomeHandler& handle) {
+                   const OutcomeHandler& handle, Simulator simulator) {
   simulate_each(
       scenarios.size(), [scenarios](std::size_t index) { return scenarios[index]; }, control,
-      handle);
+      handle, simulator);
 }
 
 std::vector<Result> simulate_all(std::span<const Scenario> scenarios, const StudyControl& control) {

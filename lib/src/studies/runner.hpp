@@ -10,6 +10,7 @@
 
 #include "pgwhatif/frontend/runs.hpp"
 #include "pgwhatif/result.hpp"
+#include "pgwhatif/simulate.hpp"
 #include "pgwhatif/study.hpp"
 
 namespace pgwhatif {
@@ -24,16 +25,18 @@ struct Outcome {
 };
 
 using OutcomeHandler = std::function<void(std::size_t index, Outcome outcome)>;
+using Simulator = Result (*)(const Scenario&, const RunControl&);
 
 /// Starts the runs in order, and hands each outcome to `handle` on the calling thread as it
 /// arrives. Throws Cancelled if asked to stop. If a callback throws, the other runs are stopped.
 void simulate_each(std::span<const Scenario> scenarios, const StudyControl& control,
-                   const OutcomeHandler& handle);
+                   const OutcomeHandler& handle, Simulator simulator = simulate);
 
 /// The same for `count` scenarios that are made, on the calling thread, only as they are needed.
 /// An InputError from `make` is that run's outcome.
 void simulate_each(std::size_t count, const std::function<Scenario(std::size_t)>& make,
-                   const StudyControl& control, const OutcomeHandler& handle);
+                   const StudyControl& control, const OutcomeHandler& handle,
+                   Simulator simulator = simulate);
 
 /// A control for one stage of a study, whose progress covers `from` to `to` of the whole.
 StudyControl part_of(const StudyControl& control, double from, double to);

@@ -92,7 +92,7 @@ Task<> Clients::run(Client& self) {
     }
     log_.by_type[type].record(self.now() - start);
     log_.recent.record(self.now() - start);
-    log_.backlog_seconds += to_seconds(backlog);
+    if (arrivals_.open_loop()) log_.backlog.record(backlog);
     ++log_.committed;
     if (outcome == Outcome::rolled_back) ++log_.rollbacks;
   }

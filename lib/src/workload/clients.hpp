@@ -24,7 +24,7 @@ struct TransactionLog {
   std::int64_t committed = 0;  ///< With those that chose to roll back.
   std::int64_t rollbacks = 0;
   std::int64_t deadlocks = 0;
-  double backlog_seconds = 0;  ///< Spent waiting for a free client.
+  Histogram backlog;  ///< The waits for a free client, under a fixed rate.
 };
 
 class Clients {

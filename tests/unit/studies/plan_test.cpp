@@ -35,14 +35,42 @@ TEST(Plan, PicksWhatExhaustiveSimulationPicksInFewerRuns) {
   EXPECT_LT(bounded.simulations, exhaustive.simulations);
 }
 
+TEST(Plan, AMiniaturePicksWhatTheFullSizePicks) {
+  const Scenario large = small({{"host.instance", "roomy"},
+                                {"postgres.shared_buffers", "512MB"},
+                                {"postgres.wal_segment_size", "1MB"},
+                                {"postgres.max_wal_size", "1GB"},
+                                {"dataset.pgbench_scale", "600"}});
+  Search roomy{.instances = {"roomy"}, .devices = {"volume"}, .count = 1};
+  const Plan quick = plan(large, {.tps = 480}, roomy);
+  roomy.exhaustive = true;
+  const Plan exhaustive = plan(large, {.tps = 480}, roomy);
+  EXPECT_EQ(std::ranges::count(quick.notices, "run_in_miniature", &Notice::code), 1);
+  EXPECT_EQ(std::ranges::count(exhaustive.notices, "run_in_miniature", &Notice::code), 0);
+  ASSERT_FALSE(exhaustive.missed.empty());
+  EXPECT_EQ(names(quick.recommended), names(exhaustive.recommended));
+  EXPECT_NEAR(quick.recommended.at(0).capacity_tps / exhaustive.recommended.at(0).capacity_tps, 1,
+              0.03);
+}
+
 TEST(Plan, ARecommendationHoldsInALongerRunWithAnotherSeed) {
-  const Plan found = plan(small(), {.tps = 400, .headroom = 0.3, .p99 = 200ms}, search());
-  Scenario chosen = planning::at_rate(replace(small(), found.recommended.at(0).changes), 400);
-  chosen.seed = 2;
-  chosen.workload.duration = 5min;
-  EXPECT_NEAR(simulate(chosen).tps, 400, 10);
-  EXPECT_LE(found.recommended[0].p99_ms, 200);
-  EXPECT_GE(found.recommended[0].margin, 0.3);
+  const Plan loose = plan(small(), {.tps = 400, .p99 = 1min}, search());
+  const Plan found = plan(small(), {.tps = 400, .p99 = 5ms}, search());
+  const auto rerun = [](const Plan& of, double rate) {
+    Scenario chosen = planning::at_rate(replace(small(), of.recommended.at(0).changes), rate);
+    chosen.seed = 2;
+    chosen.workload.duration = 15min;
+    return simulate(chosen);
+  };
+  EXPECT_GT(rerun(loose, 400).latency_ms.p99, 5);
+  EXPECT_LE(rerun(found, 400).latency_ms.p99, 5);
+  EXPECT_GE(rerun(found, 0).tps, 400);
+}
+
+TEST(Plan, GivesTheSameAnswerOnAnyNumberOfThreads) {
+  const Targets targets{.tps = 500, .p99 = 100ms};
+  EXPECT_EQ(to_json(plan(small(), targets, search(), {.threads = 1})),
+            to_json(plan(small(), targets, search(), {.threads = 5})));
 }
 
 TEST(Plan, NamesTheNearestMiss) {
@@ -87,7 +115,7 @@ TEST(Plan, RefusesWhatMakesNoSense) {
 
 TEST(Plan, ABurstIsNotCountedAsCapacity) {
   const auto capacity = [](const Overrides& overrides) {
-    return planning::Judge({}, 1).assess({small(overrides)}, {}).front().assessment.capacity_tps;
+    return planning::Judge({}, 1).assess({{{small(overrides)}}}).assessment.capacity_tps;
   };
   const double baseline = capacity({});
   EXPECT_NEAR(
@@ -105,13 +133,25 @@ TEST(MaxRate, IsWhereTheTargetStopsHolding) {
 }
 
 TEST(Judge, PassesOnOnlyTheNoticesThatItsUserCanActOn) {
-  planning::Judge judge({}, 1);
-  Scenario overloaded = planning::at_rate(small(), 5000);
-  overloaded.postgres.unmodelled["max_parallel_workers"] = "2";
-  const std::vector<Notice> of_run = judge.sustain({overloaded}).front().notices;
-  EXPECT_EQ(std::ranges::count(of_run, "arrival_backlog", &Notice::code), 1);
-  EXPECT_EQ(std::ranges::count(judge.notices(), "arrival_backlog", &Notice::code), 0);
-  EXPECT_EQ(std::ranges::count(judge.notices(), "postgres.max_parallel_workers", &Notice::key), 1);
+  Scenario scenario = small({{"start.table", "fresh"}});
+  scenario.postgres.unmodelled["max_parallel_workers"] = "2";
+  const Notices of_run = simulate(planning::at_rate(scenario, 0)).notices;
+  const Notices of_judge = planning::Judge({}, 1).assess({{{scenario}}}).notices;
+  EXPECT_EQ(std::ranges::count(of_run, "fresh_table", &Notice::code), 1);
+  EXPECT_EQ(std::ranges::count(of_judge, "fresh_table", &Notice::code), 0);
+  EXPECT_EQ(std::ranges::count(of_judge, "postgres.max_parallel_workers", &Notice::key), 1);
+}
+
+TEST(Judge, ANoticeThatIsNotOfAllSaysWhoseItIs) {
+  const Notice shared{.code = "a", .text = "Of both."};
+  const Notice own{.code = "b", .text = "Of one."};
+  const std::vector<planning::Verdict> verdicts{
+      {.assessment = {.name = "first"}, .notices = {shared}},
+      {.assessment = {.name = "second"}, .notices = {shared, own}}};
+  const Notices notices = planning::notices_of(verdicts);
+  ASSERT_EQ(notices.size(), 2);
+  EXPECT_EQ(notices[0].text, "Of both.");
+  EXPECT_EQ(notices[1].text, "For second: Of one.");
 }
 
 TEST(Forecast, FindsBothMonths) {

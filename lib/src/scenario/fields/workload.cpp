@@ -170,7 +170,8 @@ Fields workload_fields(WorkloadOptions& workload) {
            {0, 1e11}},
           {"sustained", choice(workload.sustained, "off on full_size"),
            "Runs whole checkpoint cycles from a steady start until they agree, in place of "
-           "`duration`. `on` may run a miniature."},
+           "`duration`. `on` may run a miniature. `full_size` never does, nor divides a long "
+           "VACUUM."},
           shrinking({"old_snapshot", &workload.old_snapshot,
                      "A session holds a snapshot for this long from the start.", up_to_a_month}),
           {"pools",

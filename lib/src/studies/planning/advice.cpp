@@ -2,8 +2,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 
 #include "core/units.hpp"
+#include "estimate/steady_estimate.hpp"
 #include "pgwhatif/plan.hpp"
 #include "results/text_format.hpp"
 #include "scenario/schema.hpp"
@@ -24,6 +27,8 @@ struct Change {
   Overrides overrides;
   enum class Kind : std::uint8_t { setting, machine, disk, unsafe } kind;
   std::string note{};
+
+  [[nodiscard]] bool is_hardware() const { return kind == Kind::machine || kind == Kind::disk; }
 };
 
 /// Leaves out those of the keys that are zero, which for a limit means none.
@@ -133,6 +138,25 @@ Scenario apply_change(const Scenario& scenario, Change& change) try {
   return replace(scenario, change.overrides);
 }
 
+/// The estimate's word is taken for a change that moves neither TPS nor a limit that is nearly
+/// reached, where its own error could hide a gain.
+std::optional<Assessment> if_nothing_changes(const Result& before, const Scenario& changed) {
+  constexpr double kNearlyReached = 0.75;
+  const Result after = estimation::steady_estimate(at_rate(changed, 0));
+  const double gain = after.tps / before.tps - 1;
+  const auto busiest = [](const Result& result) {
+    double most = 0;
+    for (const Limit& limit : result.bottleneck.limits)
+      most = std::max(most, limit.utilisation.value_or(0));
+    return most;
+  };
+  const bool relieved = busiest(before) > kNearlyReached && busiest(after) < kNearlyReached;
+  if (relieved || !(std::abs(gain) < kNegligibleGain / 2)) return std::nullopt;
+  return Assessment{.monthly_cost = catalog::monthly_cost(changed),
+                    .margin = gain,
+                    .limit = after.bottleneck.limit};
+}
+
 std::string summarise(const std::vector<Change>& changes, const std::vector<Assessment>& outcomes) {
   const Assessment* best = nullptr;
   bool disk_helps = false;
@@ -153,31 +177,43 @@ std::string summarise(const std::vector<Change>& changes, const std::vector<Asse
 
 Advice advise(const Scenario& scenario, const StudyControl& control) {
   std::vector<Change> changes = changes_for(scenario);
-  std::vector<Scenario> scenarios;
-  scenarios.reserve(changes.size());
-  for (Change& change : changes) scenarios.push_back(apply_change(scenario, change));
+  const Result estimated = estimation::steady_estimate(at_rate(scenario, 0));
+  const bool screens =
+      estimation::is_whole(estimated) && scenario.workload.sustained != Sustained::full_size;
+  std::vector<Case> cases{{scenario}};
+  std::vector<std::optional<Assessment>> unchanged;
+  for (Change& change : changes) {
+    Scenario changed = apply_change(scenario, change);
+    // What a setting does to WAL and checkpoints is too fine for it.
+    unchanged.push_back(screens && (change.is_hardware() || estimated.wal.bytes == 0)
+                            ? if_nothing_changes(estimated, changed)
+                            : std::nullopt);
+    if (!unchanged.back()) cases.push_back({std::move(changed)});
+  }
 
-  Judge judge(control, static_cast<double>(changes.size() + 2));
-  Advice advice{.baseline = judge.assess({scenario}, {}).front().assessment};
-  advice.baseline.name = "as it is";
+  std::vector<Verdict> verdicts =
+      Judge(control, static_cast<double>(cases.size()) / 2).assess_all(cases);
+  auto verdict = verdicts.begin();
+  verdict->assessment.name = "as it is";
+  Advice advice{.baseline = verdict->assessment};
   const double capacity = advice.baseline.capacity_tps;
-  const std::vector<Verdict> verdicts =
-      judge.assess(scenarios, {}, {.capacities = std::vector(scenarios.size(), capacity)});
   for (std::size_t index = 0; index < changes.size(); ++index) {
-    Assessment& outcome = advice.changes.emplace_back(verdicts[index].assessment);
+    Assessment& found = unchanged[index] ? *unchanged[index] : (++verdict)->assessment;
+    found.name = changes[index].name;
+    Assessment& outcome = advice.changes.emplace_back(found);
+    if (unchanged[index]) outcome.capacity_tps = capacity * (1 + *outcome.margin);
     const Change& change = changes[index];
-    outcome.name = change.name;
     outcome.changes = change.overrides;
     outcome.note = change.note;
+    if (unchanged[index]) outcome.note += change.note.empty() ? "estimated" : "; estimated";
     outcome.margin = capacity > 0 ? outcome.capacity_tps / capacity - 1 : 0;
     // Hardware that the price list has not noticed is not free.
-    const bool hardware = change.kind == Change::Kind::machine || change.kind == Change::Kind::disk;
-    if (hardware && outcome.monthly_cost == advice.baseline.monthly_cost)
+    if (change.is_hardware() && outcome.monthly_cost == advice.baseline.monthly_cost)
       outcome.monthly_cost.reset();
   }
   advice.summary = summarise(changes, advice.changes);
   std::ranges::stable_sort(advice.changes, std::greater(), &Assessment::capacity_tps);
-  add_notices(advice, judge.notices());
+  add_notices(advice, notices_of(verdicts));
   return advice;
 }
 

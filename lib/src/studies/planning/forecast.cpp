@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <vector>
 
 #include "estimate/scope.hpp"
 #include "pgwhatif/plan.hpp"
 #include "scenario/resolve.hpp"
 #include "scenario/volumes.hpp"
-#include "studies/planning/judge.hpp"
+#include "studies/planning/threshold.hpp"
 
 namespace pgwhatif {
 namespace {
@@ -54,25 +54,29 @@ Forecast forecast(const Scenario& scenario, const Targets& targets, const Growth
     found.disk_full_month = month;
   }
 
-  Judge judge(control, 10);
-  std::map<int, Assessment> by_month;
-  // Bisects between the last month known to hold and the first known to break.
-  const int end = found.disk_full_month.value_or(found.months + 1);
-  int holds = -1;
-  int breaks = end;
-  while (breaks - holds > 1) {
-    const int month = holds < 0 ? 0 : (holds + breaks) / 2;
-    Targets then = targets;
-    then.tps = std::min(1e7, targets.tps * std::pow(1 + growth.traffic, month));
-    const Verdict verdict = judge.assess({grown(resolved, growth, month)}, then).front();
-    (verdict.meets() ? holds : breaks) = month;
-    by_month[month] = verdict.assessment;
-    by_month[month].name = fmt::format("month {}", month);
+  Judge judge(control, 8);
+  const auto case_in = [&](int month) {
+    Case then{grown(resolved, growth, month), targets};
+    then.targets.tps = std::min(1e7, targets.tps * std::pow(1 + growth.traffic, month));
+    return then;
+  };
+  std::vector<Verdict> verdicts;
+  if (const int end = found.disk_full_month.value_or(found.months + 1); end > 0) {
+    Threshold threshold{.verdicts = {{0, judge.assess(std::vector{case_in(0)})}}};
+    if (threshold.verdicts[0].meets()) {
+      Threshold later = find_threshold(end - 1, [&](int at) { return case_in(at + 1); }, judge);
+      threshold.first_miss = later.first_miss + 1;
+      for (auto& [at, verdict] : later.verdicts) threshold.verdicts[at + 1] = std::move(verdict);
+    }
+    if (threshold.first_miss < end) found.target_breaks_month = threshold.first_miss;
+    for (auto& [month, verdict] : threshold.verdicts) {
+      verdict.assessment.name = fmt::format("month {}", month);
+      found.simulated.push_back(verdict.assessment);
+      verdicts.push_back(std::move(verdict));
+    }
   }
-  if (breaks < end) found.target_breaks_month = breaks;
-  for (const auto& [month, assessment] : by_month) found.simulated.push_back(assessment);
 
-  add_notices(found, judge.notices());
+  add_notices(found, notices_of(verdicts));
   if (scenario.storage.data.size.count == 0) add_notice(found, estimation::no_disk_size_notice());
   return found;
 }

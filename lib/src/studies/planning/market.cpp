@@ -18,8 +18,11 @@ using catalog::Provisioned;
 using Offers = std::vector<const VolumeOffer*>;
 
 constexpr double kMebibyte = 1 << 20;
-/// Room for bloat, temporary files and WAL that overshoots.
+/// Room for bloat and temporary files.
 constexpr double kSpaceFactor = 1.2;
+/// `max_wal_size` is a soft limit: a late checkpoint, a slow archive or a slot takes WAL past it,
+/// and a full WAL volume stops the server.
+constexpr double kWalSpaceFactor = 2;
 
 /// How finely a limit is searched: each rung is this many times the one below.
 struct Steps {
@@ -75,7 +78,10 @@ class VolumeShop {
       : scenario_(std::move(scenario)), catalog_(catalog), volume_(volume), stock_(stock) {
     const catalog::Volume slot = catalog::volumes_of(scenario_).at(volume);
     key_ = slot.key;
-    size_ = gibibytes(std::llround(std::ceil(kSpaceFactor * catalog::in_gibibytes(slot.needed))));
+    const bool has_wal = volume > 0 || !scenario_.storage.wal;
+    const double wal = has_wal ? catalog::in_gibibytes(scenario_.postgres.max_wal_size) : 0;
+    const double tables = catalog::in_gibibytes(slot.needed) - wal;
+    size_ = gibibytes(std::llround(std::ceil(kSpaceFactor * tables + kWalSpaceFactor * wal)));
   }
 
   /// Each rung of whatever money buys more of: IOPS, throughput or size.

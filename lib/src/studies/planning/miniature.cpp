@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "estimate/steady_state.hpp"
 #include "scenario/dataset_checks.hpp"
 #include "scenario/resolve.hpp"
 #include "scenario/schema.hpp"
 #include "scenario/tables.hpp"
+#include "simulation/settling.hpp"
 
 namespace pgwhatif::planning {
 namespace {
@@ -44,6 +46,21 @@ int shrink_factor(const Scenario& scenario) {
     return 1;
   }
   return largest_shrink_factor(scenario.postgres);
+}
+
+int factor_leaving(double pages_to_simulate, const Scenario& steady, const Result& estimated) {
+  if (steady.workload.sustained == Sustained::full_size) return 1;
+  const bool writes = estimated.wal.bytes > 0;
+  const PerTransaction& each = estimated.per_transaction;
+  const double period_s = writes ? estimated.elapsed_s : 0;
+  const double cached = std::min<double>(steady.host.memory.count, estimated.caches.dataset_bytes);
+  const double pages = estimation::kCyclesEstimated * period_s * estimated.tps *
+                           (each.buffer_hits + each.buffer_reads) / 2 +
+                       cached / sim::kPageSize;
+  const double longest =
+      writes ? period_s / to_seconds(sim::Settling::kShortestPeriod) * 2 : HUGE_VAL;
+  return static_cast<int>(std::max(
+      1.0, std::min({std::ceil(pages / pages_to_simulate), longest, 1.0 * shrink_factor(steady)})));
 }
 
 bool shrinks(const TableOptions& table) {
@@ -90,6 +107,9 @@ void enlarge(Result& result, const Scenario& resolved, int factor) {
   for (std::int64_t& count : result.latency_histogram.count) scale(count);
   for (CheckpointResult& each : result.checkpoints)
     scale(each.start_s, each.buffers, each.write_s, each.sync_s);
+  for (DeviceResult& device : result.devices) {
+    if (device.burst_ends_s) scale(*device.burst_ends_s);
+  }
   for (TableResult& table : result.tables) {
     if (shrunk(table.name)) scale(table.rows, table.dead_rows, table.heap_bytes, table.index_bytes);
   }
@@ -114,10 +134,24 @@ bool has_backlog(const Result& result) {
   return result.time_split_ms.at("backlog") > result.latency_ms.mean / 100;
 }
 
-double full_size_p99(double of_smaller, double of_larger, int factor) {
+double least_full_size_p99(const Result& of_miniature, int factor) {
+  if (factor == 1 || !has_backlog(of_miniature)) return of_miniature.latency_ms.p99;
   constexpr double kChance = 1.4;  // By which two short runs' percentiles may differ.
-  const double growth = std::clamp<double>(of_larger / of_smaller / kChance, 1, kEnlargement);
-  return of_larger * std::pow(growth, std::log(factor) / std::log(kEnlargement));
+  // Arrivals also wait when they happen to find every client busy, and that does not grow.
+  const double waited_ms = of_miniature.time_split_ms.at("backlog");
+  const double serving_ms = of_miniature.latency_ms.mean - waited_ms;
+  const double clients = of_miniature.scenario.workload.clients;
+  const double by_chance_ms =
+      serving_ms *
+      estimation::wait_at_servers(of_miniature.tps * serving_ms / 1000 / clients, clients);
+  const double grown_ms = by_chance_ms < waited_ms / 10
+                              ? factor * of_miniature.backlog_p99_ms.value_or(0) / kChance
+                              : 0;
+  return std::max(of_miniature.latency_ms.p99, grown_ms);
+}
+
+bool keeps_pace(const Result& result) {
+  return result.backlog_transactions <= result.transactions / 50;
 }
 
 }  // namespace pgwhatif::planning

@@ -9,6 +9,9 @@ namespace pgwhatif::planning {
 /// One if the scenario is too small to shrink, or would not keep its behaviour.
 int shrink_factor(const Scenario& scenario);
 
+/// The least that leaves so many pages to simulate, with checkpoint cycles that are still long.
+int factor_leaving(double pages_to_simulate, const Scenario& steady, const Result& estimated);
+
 /// As far as shared buffers and the WAL's segments allow.
 int largest_shrink_factor(const PostgresOptions& postgres);
 /// Small tables stay whole, since clients would collide more often on fewer rows.
@@ -23,10 +26,10 @@ void enlarge(Result& result, const Scenario& resolved, int factor);
 /// Whether arrivals waited for a client long enough to shape the tail of latency.
 bool has_backlog(const Result& result);
 
-inline constexpr int kEnlargement = 4;
+/// A low estimate of p99 at full size, where the waits behind bursts are `factor` times as long.
+double least_full_size_p99(const Result& of_miniature, int factor);
 
-/// A low estimate from two miniatures: the larger shrunk by `factor`, the smaller by kEnlargement
-/// times as much.
-double full_size_p99(double of_smaller, double of_larger, int factor);
+/// Whether a run under a fixed rate served what arrived.
+bool keeps_pace(const Result& result);
 
 }  // namespace pgwhatif::planning
