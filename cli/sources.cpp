@@ -24,8 +24,12 @@ Scenario load_scenario(const std::string& source, const Overrides& overrides) {
 
 void check_result_output(const std::string& path) {
   check_writable(path);
-  if (std::error_code error; !is_result_file(path) && std::filesystem::exists(path, error) &&
-                             !std::filesystem::is_empty(path, error)) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error) || std::filesystem::is_empty(path, error))
+    return;
+  try {
+    load_result(path);
+  } catch (const InputError&) {
     throw InputError(path + ": is not a result file, so it will not be replaced by one");
   }
 }

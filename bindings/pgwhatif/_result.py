@@ -55,7 +55,11 @@ def _timeline(columns: dict[str, list[float]]) -> pd.DataFrame:
 
 
 def _by_name(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    return pd.json_normalize(rows).set_index("name") if rows else pd.DataFrame()
+    if not rows:
+        return pd.DataFrame()
+    frame = pd.json_normalize(rows).set_index("name")
+    # A column in which nothing was observed is still one of numbers.
+    return frame.astype(dict.fromkeys(frame.columns[frame.isna().all()], float))
 
 
 def _checkpoints(rows: list[dict[str, Any]]) -> pd.DataFrame:
@@ -90,6 +94,10 @@ class Result:
     rollbacks = _member("rollbacks", "Those of them that ended in ROLLBACK.", int)
     deadlocks = _member("deadlocks", "Transactions that a deadlock ended.", int)
     backlog_transactions = _member("backlog_transactions", "Arrived and never started.", int)
+    running_transactions = _member("running_transactions", "Unfinished at the end.", int)
+    longest_running_ms = _member("longest_running_ms", "The oldest of those.", _optional_number)
+    backlog_p99_ms = _member("backlog_p99_ms", "Of the wait for a client.", _optional_number)
+    lasting_tps = _member("lasting_tps", "Estimated, once credits are spent.", _optional_number)
     elapsed_s = _member("elapsed_s", "The simulated time that was measured.", _number)
     cpu_busy_cores = _member("cpu_busy_cores", "Mean over the run.", _number)
     latency_ms = _member("latency_ms", "mean, p50, p90, p95, p99, p99.9 and max.", _numbers)

@@ -67,7 +67,8 @@ def compare(
     """Tabulate scenarios or results, a row each. Scenarios are run first, in parallel.
 
     A mapping gives the rows its keys as labels. Other rows are labelled with the scenario's name,
-    and with what differs where names repeat. `speedup` is against the first row.
+    and with what differs where names repeat. `speedup` is against the first row, and
+    `within_noise` names the figures whose difference from it another seed could make.
     """
     pairs = [
         pair
@@ -85,4 +86,6 @@ def compare(
     frame = pd.DataFrame([_summary.key_figures(result) for result in results], index=index)
     frame["speedup"] = [_summary.speedup(result, results[0]) for result in results]
     frame["bottleneck"] = [result.bottleneck["limit"] for result in results]
+    noisy = [_core.within_noise(result._native, results[0]._native) for result in results[1:]]
+    frame["within_noise"] = ["", *(", ".join(paths) for paths in noisy)]
     return frame

@@ -107,6 +107,8 @@ def headline(result: Result) -> str:
     """The answer, as a phrase."""
     if (seconds := job_seconds(result)) is not None:
         return f"{_JOB_NAMES[result.scenario['measure']]} takes {format_seconds(seconds)}"
+    if not result.transactions:
+        return "No transaction finished"
     mean, p99 = (format_number(result.latency_ms[name]) for name in ("mean", "p99"))
     return f"{format_number(result.tps)} transactions a second, mean {mean} ms, p99 {p99} ms"
 
@@ -133,9 +135,11 @@ def beside_the_headline(result: Result) -> dict[str, str]:
         if backlog := pool["backlog_transactions"]:
             text += f"; {backlog:,} arrivals never started"
         facts[f"Pool {name}"] = text
+    if result.lasting_tps is not None:
+        facts["Lasting"] = f"An estimated {format_number(result.lasting_tps)} TPS without credits"
     if result.rollbacks:
         facts["Rollbacks"] = f"{result.rollbacks:,} of {result.transactions:,} transactions"
-    if spilled := result.per_transaction["temp_bytes"]:
+    if (spilled := result.per_transaction["temp_bytes"]) > 0:
         facts["Temporary files"] = f"{format_size(spilled)} per transaction"
     return facts
 

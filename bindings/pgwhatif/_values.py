@@ -16,6 +16,8 @@ def _as_text(value: object) -> str | None:
     """The text of a value that TOML would put in quotes."""
     if value is None:
         return "none"
+    if isinstance(value, np.timedelta64):
+        return f"{value / np.timedelta64(1, 'us')}us"
     if isinstance(value, timedelta):
         return f"{value // timedelta(microseconds=1)}us"
     if isinstance(value, str | os.PathLike):

@@ -18,6 +18,7 @@ void bind_simulation(py::module_& module) {
                  return estimate(scenario, {growth, traffic_growth, months, confirm}, run);
                });
              });
+  module.def("within_noise", &within_noise);
   module.def("simulate_all",
              [](const std::vector<Scenario>& scenarios, int threads, const py::function& progress) {
                return run_interruptibly(progress, [&](const RunControl& run) {

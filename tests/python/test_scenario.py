@@ -21,6 +21,7 @@ def test_replace_returns_a_changed_copy():
         ("workload.clients", np.int64(3), 3),
         ("workload.rate", np.float32(0.5), 0.5),
         ("workload.duration", timedelta(minutes=2), "2min"),
+        ("workload.duration", np.timedelta64(1500, "ms"), "1500ms"),
         ("postgres.fsync", np.False_, False),
         ("postgres.fsync", True, True),
         ("postgres.synchronous_commit", "off", "off"),

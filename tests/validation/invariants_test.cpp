@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "pgwhatif/estimate.hpp"
 #include "results/metrics.hpp"
@@ -14,10 +13,7 @@
 namespace pgwhatif::testing {
 namespace {
 
-std::uint64_t scenario_count() {
-  const char* given = std::getenv("PGWHATIF_SCENARIOS");
-  return given != nullptr ? std::strtoull(given, nullptr, 10) : 120;
-}
+std::uint64_t scenario_count() { return scenarios_to_try(120); }
 
 template <class Map>
 double sum_of(const Map& parts) {
@@ -34,20 +30,6 @@ void expect_time_accounted_for(const Result& result) {
     return;
   }
   EXPECT_NEAR(sum_of(result.mean_backends_by_wait), workload.clients, 1e-6);
-  // Transactions cut by the run's two ends are in one sum and not the other, so they must be few.
-  // A stall that lasts to the end is in no latency. Another test shows that stalls do end.
-  const bool may_block = result.timeline.at("tps").back() == 0 ||
-                         std::ranges::count(result.standbys, "failed", &StandbyResult::state) > 0;
-  if (may_block || result.deadlocks > 0 ||
-      result.transactions < std::int64_t{100} * workload.clients ||
-      result.latency_ms.max > 50 * result.elapsed_s) {
-    return;
-  }
-  EXPECT_NEAR(sum_of(result.time_split_ms) / result.latency_ms.mean, 1, 0.1);
-  if (workload.rate == 0 && workload.think_time == Duration{}) {
-    EXPECT_NEAR(result.tps * result.latency_ms.mean / 1000 / workload.clients, 1, 0.1)
-        << "Little's law";
-  }
 }
 
 void expect_within_limits(const Result& result) {
@@ -68,9 +50,6 @@ void expect_within_limits(const Result& result) {
     expect_under(device.reads.bytes_per_s + device.writes.bytes_per_s,
                  options.limits.throughput.bytes_per_second,
                  static_cast<double>(options.max_request_size.count));
-  }
-  if (result.scenario.measure == Measure::transactions) {
-    EXPECT_GE(result.latency_ms.p99, result.latency_ms.p50);
   }
 }
 
@@ -94,9 +73,12 @@ TEST(Invariants, HoldOverRandomScenarios) {
     const Scenario scenario = random_scenario(seed);
     const Result result = simulate(scenario);
     for (const auto& [name, value] : metrics(result)) {
-      EXPECT_TRUE(std::isfinite(value) && (value >= 0 || name.ends_with("start_s")))
+      EXPECT_FALSE(std::isinf(value) || (value < 0 && !name.ends_with("start_s")))
           << name << " is " << value;
     }
+    EXPECT_EQ(std::isnan(result.latency_ms.mean), result.transactions == 0);
+    for (const Notice& notice : result.notices)
+      EXPECT_NE(notice.code, "inconsistent") << notice.text;
     expect_time_accounted_for(result);
     expect_within_limits(result);
     expect_commits_kept(result);

@@ -1,5 +1,6 @@
 #include "validation/random_scenario.hpp"
 
+#include <cstdlib>
 #include <initializer_list>
 
 #include "core/random.hpp"
@@ -245,7 +246,64 @@ void add_failures(Dice& dice, Scenario& scenario) {
   scenario.postgres.checkpoint_timeout = 30s;  // Bounds the WAL behind a steady start.
 }
 
+TransactionOptions ordinary_transaction(Dice& dice, const std::string& name) {
+  using enum OperationKind;
+  TransactionOptions transaction{.name = name};
+  std::vector<Operation>& steps = transaction.operations;
+  const KeyOptions keys{.distribution = dice.up_to(KeyDistribution::hot_set)};
+  steps.push_back({.kind = dice.among({lookup, range_scan, update, upsert}),
+                   .table = "orders",
+                   .rows = dice.among({1, 1, 4}),
+                   .keys = keys,
+                   .adjacent = true});
+  if (dice.sometimes()) steps.push_back({.table = "items", .step = StepLink::each_row});
+  if (dice.sometimes()) steps.push_back({.kind = sort, .rows = 50, .step = StepLink::next});
+  if (dice.sometimes()) steps.push_back({.kind = dice.among({insert, copy}), .table = "items"});
+  if (dice.sometimes() && dice.sometimes()) steps.push_back({.kind = update, .table = "counters"});
+  return transaction;
+}
+
 }  // namespace
+
+std::uint64_t scenarios_to_try(std::uint64_t usually) {
+  const char* given = std::getenv("PGWHATIF_SCENARIOS");
+  return given != nullptr ? std::strtoull(given, nullptr, 10) : usually;
+}
+
+Scenario busy_scenario(std::uint64_t seed) {
+  Dice dice(seed);
+  Scenario scenario{.seed = seed};
+  scenario.host.vcpus = dice.among({1, 2, 8});
+  scenario.host.memory = mebibytes(dice.among({16, 32}));
+  scenario.host.backend_memory = kibibytes(1);
+  scenario.host.cpu.speed = dice.among({0.05, 0.2});
+  DeviceOptions& device = scenario.storage.data;
+  device.limits.iops = dice.among({500.0, 1500.0, 10'000.0});
+  device.limits.throughput = mebibytes_per_second(dice.among({10.0, 125.0}));
+  device.read_latency.median = dice.among<Duration>({200us, 1ms, 5ms});
+  device.write_latency.median = dice.among<Duration>({200us, 1ms, 5ms});
+  scenario.postgres.shared_buffers = mebibytes(4);
+  scenario.postgres.max_connections = 2000;
+  scenario.dataset.tables = {
+      {.name = "orders", .rows = dice.among({10'000, 500'000}), .indexes = {{}}},
+      {.name = "items", .rows = dice.among({10'000, 500'000}), .indexes = {{}}},
+      {.name = "counters", .rows = dice.among({1, 10}), .indexes = {{}}}};
+  WorkloadOptions& workload = scenario.workload;
+  workload.clients = dice.among({2, 8, 8, 32, 32, 32, 128, 1500});
+  workload.round_trip = dice.among<Duration>({50us, 2ms});
+  workload.duration = workload.clients > 100 ? 8s : 3s;
+  workload.transactions = {ordinary_transaction(dice, "one"), ordinary_transaction(dice, "two")};
+  if (dice.sometimes()) {
+    workload.transactions.push_back(
+        {.name = "batch",
+         .weight = 0.005,
+         .operations = {
+             {.kind = OperationKind::update, .table = "items", .rows = 200, .adjacent = true}}});
+  }
+  scenario.start.cache = CacheStart::warm;
+  scenario.start.lead_in = 500ms;
+  return scenario;
+}
 
 Scenario random_scenario(std::uint64_t seed) {
   Dice dice(seed);

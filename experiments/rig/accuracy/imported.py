@@ -20,7 +20,7 @@ from accuracy.applications import (
 )
 from accuracy.cases import MEASUREMENTS
 from accuracy.prediction import ROOT, SEEDS, pgwhatif, simulate, thread_pool
-from accuracy.ranges import METRICS
+from accuracy.ranges import METRICS, record_coverage
 from accuracy.scenario import Document, host
 from pages import table
 
@@ -206,6 +206,7 @@ def inside_ranges(found: Predictions, metric: str) -> tuple[int, int]:
 def coverage() -> str:
     ranged = predictions(capture, UNSEEN, seeds=1, options=["--intervals", "--threads=1"])
     tps, tail = (inside_ranges(ranged, metric) for metric in ("tps", "latency_ms.p99"))
+    record_coverage("applications", *tps)
     return (
         f"The 90% ranges of `run --intervals` hold the measured TPS in {tps[0]} "
         f"of {tps[1]} predictions, and p99 in {tail[0]} of {tail[1]}."

@@ -42,6 +42,14 @@ def write_model_errors(comparisons: Sequence[Comparison]) -> None:
     MODEL_ERRORS.write_text(HEADER + "".join(lines))
 
 
+def record_coverage(name: str, held: int, tried: int) -> None:
+    """For the command to state beside its ranges."""
+    path = ROOT / "models/ranges_held.toml"
+    header = path.read_text().splitlines(keepends=True)[0]
+    counts = tomllib.loads(path.read_text()) | {f"{name}_held": held, f"{name}_tried": tried}
+    path.write_text(header + "".join(f"{key} = {count}\n" for key, count in counts.items()))
+
+
 def holds(case: Case) -> dict[str, bool]:
     """By figure, whether the measured value lies within the command's 90% range."""
     ranges = simulate(scenario_of(case.setup), 1, options=["--intervals", "--threads=1"])[0]
@@ -58,6 +66,11 @@ def coverage(stored: Sequence[Case]) -> str:
     sigmas = {figure: errors[metric]["sigma"] for metric, figure in METRICS.items()}
     with thread_pool() as pool:
         verdicts = list(zip(cases, pool.map(holds, cases), strict=True))
+
+    unseen = [
+        held["tps"] for case, held in verdicts if case.group == "validation" and "tps" in held
+    ]
+    record_coverage("validation", sum(unseen), len(unseen))
 
     def count(group: str, figure: str) -> str:
         inside = [held[figure] for case, held in verdicts if case.group == group and figure in held]

@@ -1,4 +1,5 @@
-// What a run found. Members have the names of the JSON keys; docs/results.md explains each.
+// What a run found. Members have the names of the JSON keys; docs/results.md explains each. A
+// figure that was not observed is NaN.
 #pragma once
 
 #include <cstdint>
@@ -89,6 +90,8 @@ struct DeviceResult {
   std::map<std::string, IoLoad> by_cause{};
   /// When credits ran out, or would at this load, counted from the start of the run.
   std::optional<double> burst_ends_s{};
+  std::optional<std::string> burst_credits_of{};  ///< "volume" or "instance".
+  std::optional<double> full_s{};  ///< Likewise, when a volume with a size filled, or would.
 };
 
 struct Limit {
@@ -102,7 +105,8 @@ struct Bottleneck {
   std::string limit{};
   std::string next{};
   std::string summary{};
-  std::vector<Limit> limits{};  ///< Most binding first.
+  std::vector<Limit> limits{};       ///< Most binding first.
+  std::optional<double> headroom{};  ///< Over a rate that it keeps up with, by the estimate.
 };
 
 struct CheckpointResult {
@@ -141,7 +145,8 @@ struct VacuumResult {
 
 struct AutovacuumResult {
   bool keeps_up = true;
-  std::string held_back_by{};  ///< "device", "cost limit", "CPU", "old snapshot", "workers" or "".
+  /// "device", "cost limit", "CPU", "old snapshot", "workers", "setting" or "".
+  std::string held_back_by{};
   std::string summary{};
   std::vector<VacuumResult> runs{};
 };
@@ -165,6 +170,9 @@ struct TableResult {
   double index_bytes = 0;
   double bloat_ratio = 0;  ///< The share of the heap that a rewrite would free.
   double hot_update_ratio = 0;
+  double growth_bytes_per_s = 0;  ///< By rows that are added and stay.
+  /// "keeps up", "behind" or "untested", if it gains dead rows under autovacuum.
+  std::optional<std::string> vacuum{};
 };
 
 /// A table's heap or one of its children, over all partitions.
@@ -272,6 +280,9 @@ struct Result {
   std::optional<EstimateResult> estimate{};
   std::optional<SustainedResult> sustained{};
   std::optional<double> backlog_p99_ms{};  ///< Of an arrival's wait for a free client.
+  std::int64_t running_transactions = 0;   ///< Begun, and not finished at the end.
+  std::optional<double> longest_running_ms{};
+  std::optional<double> lasting_tps{};  ///< Once burst credits are spent, by the estimate.
 };
 
 /// The document that `pgwhatif run --json` prints.

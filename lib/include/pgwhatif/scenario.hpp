@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "pgwhatif/errors.hpp"
+#include "pgwhatif/notice.hpp"
 #include "pgwhatif/options/dataset.hpp"
 #include "pgwhatif/options/host.hpp"
 #include "pgwhatif/options/maintenance.hpp"
@@ -46,6 +47,8 @@ struct Scenario {
   DecodeOptions decode{};
   ReplicationOptions replication{};
   std::map<std::string, Origin> origins{};  ///< By key. A key without one has its default.
+  /// What an override of a profile or an instance changed besides. Results show it; files do not.
+  std::vector<Notice> resets{};
 };
 
 /// Keys and values as `--set` takes them: {"storage.data.iops", "12000"}.

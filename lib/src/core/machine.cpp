@@ -23,10 +23,13 @@ Bytes usable_memory() {
        {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
     if (std::int64_t limit = 0; std::ifstream(path) >> limit) bytes = std::min(bytes, limit);
   }
-  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
-    bytes = std::min(bytes, static_cast<std::int64_t>(limit.rlim_cur));
-  }
-  return {bytes};
+  return std::min(Bytes{bytes}, usable_addresses());
+}
+
+Bytes usable_addresses() {
+  rlimit limit{};
+  const bool limited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  return {limited ? static_cast<std::int64_t>(limit.rlim_cur) : INT64_MAX};
 }
 
 }  // namespace pgwhatif

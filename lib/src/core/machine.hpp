@@ -9,5 +9,7 @@ int usable_cores();
 
 /// The least of physical memory, the container's limit and the limit on address space.
 Bytes usable_memory();
+/// `ulimit -v`, which also counts memory that is reserved and never touched.
+Bytes usable_addresses();
 
 }  // namespace pgwhatif

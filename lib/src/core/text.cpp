@@ -9,7 +9,9 @@
 #include <fstream>
 #include <numeric>
 #include <system_error>
+#include <utility>
 
+#include "core/machine.hpp"
 #include "core/units.hpp"
 #include "pgwhatif/errors.hpp"
 
@@ -112,13 +114,21 @@ std::string decode_text(std::string_view bytes) {
 std::string read_text_file(const fs::path& path, Bytes limit) try {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw InputError("cannot be read: " + last_error());
+  const std::string too_large = "is larger than the limit of " + format_rounded(limit);
+  std::error_code unknown;  // A pipe has no size.
+  if (const std::uintmax_t size = fs::file_size(path, unknown); !unknown) {
+    if (std::cmp_greater(size, limit.count)) throw InputError(too_large);
+    constexpr std::uintmax_t kCopies = 4;  // While it grows, and while it is decoded.
+    if (size > 1 << 20 && std::cmp_greater(kCopies * size, usable_memory().count)) {
+      throw InputError(fmt::format("is too large for the {} of memory that this process may use",
+                                   format_rounded(usable_memory())));
+    }
+  }
   std::string bytes;
   std::array<char, 16'384> block{};
   while (file.read(block.data(), block.size()).gcount() > 0) {
     bytes.append(block.data(), file.gcount());
-    if (std::ssize(bytes) > limit.count) {
-      throw InputError("is larger than the limit of " + format_rounded(limit));
-    }
+    if (std::ssize(bytes) > limit.count) throw InputError(too_large);
   }
   if (file.bad()) throw InputError("cannot be read: " + last_error());
   return decode_text(bytes);

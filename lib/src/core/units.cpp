@@ -155,8 +155,12 @@ std::int64_t parse_integer(std::string_view text) {
 
 bool parse_boolean(std::string_view text) {
   const std::string word = to_lower(trim(text));
-  if (word == "true" || word == "on" || word == "yes" || word == "1") return true;
-  if (word == "false" || word == "off" || word == "no" || word == "0") return false;
+  // PostgreSQL takes any beginning that is of one word only.
+  const auto begins = [&](std::string_view whole) {
+    return !word.empty() && word != "o" && whole.starts_with(word);
+  };
+  if (std::ranges::any_of(std::array{"true", "on", "yes", "1"}, begins)) return true;
+  if (std::ranges::any_of(std::array{"false", "off", "no", "0"}, begins)) return false;
   throw InputError(fmt::format("{} is neither true nor false", quote(text)));
 }
 

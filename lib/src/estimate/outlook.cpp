@@ -16,7 +16,6 @@ namespace pgwhatif::estimation {
 namespace {
 
 constexpr Duration kDay = 24h;
-constexpr double kMonthSeconds = 365.25 / 12 * 86'400;
 constexpr double kMostTrafficGrowth = 10'000;
 
 /// A minute over 30 days. A cycle is still seen in some detail over years, at more cost.
@@ -247,7 +246,7 @@ class Stepper {
       const double over = used - static_cast<double>(size.count);
       if (size.count == 0 || over <= 0) return false;
       const double since_s = to_seconds(step_) * over / std::max(used - before, over);
-      milestones_.push_back({"disk_full", key, to_seconds(now_) - since_s,
+      milestones_.push_back({notice_code::kDiskFull, key, to_seconds(now_) - since_s,
                              fmt::format("The {} volume's {} are full, and the server stops.", name,
                                          format_size(static_cast<double>(size.count)))});
       return true;

@@ -11,6 +11,8 @@
 
 namespace pgwhatif::estimation {
 
+inline constexpr double kMonthSeconds = 365.25 / 12 * 86'400;
+
 struct Course {
   OutlookResult summary{};
   std::map<std::string, std::vector<double>> timeline{};

@@ -7,8 +7,9 @@
 #include "estimate/credits.hpp"
 #include "kernel/dirty_throttle.hpp"
 #include "results/codes.hpp"
+#include "results/input_notices.hpp"
 #include "results/text_format.hpp"
-#include "simulation/collect.hpp"
+#include "simulation/topology.hpp"
 
 namespace pgwhatif::estimation {
 namespace {
@@ -55,7 +56,7 @@ Notice no_disk_size_notice() {
 
 Notices beyond_the_estimate(const Server& server, const Result& result) {
   const Scenario& scenario = server.scenario;
-  Notices notices = sim::unmodelled_settings(scenario.postgres);
+  Notices notices = input_notices(scenario);
   const auto left_out = [&](bool holds, const char* key, const char* what) {
     if (!holds) return;
     notices.push_back(

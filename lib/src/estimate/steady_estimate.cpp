@@ -10,7 +10,9 @@
 #include "estimate/sustained_start.hpp"
 #include "estimate/vacuuming.hpp"
 #include "results/codes.hpp"
+#include "results/diagnosis.hpp"
 #include "results/notices.hpp"
+#include "results/room.hpp"
 #include "results/text_format.hpp"
 #include "scenario/measured_errors.hpp"
 #include "scenario/resolve.hpp"
@@ -61,9 +63,10 @@ void estimate_transactions(const Server& server, Result& result) {
                      .max_tps = most,
                      .limit_at_max = bottleneck_of(server, flat_out).limit};
   note_if_near_the_cliff(server, flat_out, result);
+  judge_memory(server.scenario, result);
   if (rate == 0) return;
   result.estimate->headroom = most / rate - 1;
-  if (rate < most) return;
+  if (rate < most) return add_headroom(result, most, rate, result.estimate->limit_at_max);
   result.latency_ms = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
   for (TransactionResult& each : result.by_transaction) each.latency_ms = result.latency_ms;
   add_notice(result,

@@ -44,20 +44,30 @@ constexpr auto kLogKinds = std::to_array<Kind>({
     {is_checkpoint_log, import_checkpoint_logs},
 });
 
-[[noreturn]] void refuse_file(const Source& source) {
-  const std::string_view cause =
-      trim(source.text).empty() ? "is empty"
-      : contains(source.text, "clat (")
-          ? "is fio's text report; run fio again with --output-format=json"
-      : contains(source.text, "kB_read/s") || contains(source.text, "MB_read/s")
-          ? "is iostat's short report; run iostat again with -x"
-      : source.name.ends_with(".sql")
-          ? "is SQL; name a pgbench script with --set workload.script=FILE, or give EXPLAIN's "
-            "output"
-          : "is not a snapshot, a capture, a PostgreSQL configuration, pg_settings dump or log, or "
-            "the output "
-            "of fio, pg_test_fsync, pgbench, iostat -x, EXPLAIN or VACUUM VERBOSE";
-  throw InputError(fmt::format("{}: {}", source.name, cause));
+bool is_server_log(std::string_view text) {
+  return contains(text, "LOG:  ") || contains(text, ",LOG,") ||
+         contains(text, R"("error_severity")");
+}
+
+std::string_view why_unusable(const Source& source) {
+  const std::string_view text = source.text;
+  if (trim(text).empty()) return "is empty";
+  if (contains(text, "clat ("))
+    return "is fio's text report; run fio again with --output-format=json";
+  if (contains(text, "kB_read/s") || contains(text, "MB_read/s"))
+    return "is iostat's short report; run iostat again with -x";
+  if (contains(text, "Device") && contains(text, " rqm/s"))
+    return "is iostat's narrow report, which adds reads and writes up; run iostat -x without -s";
+  if (source.name.ends_with(".sql"))
+    return "is SQL; name a pgbench script with --set workload.script=FILE, or give EXPLAIN's "
+           "output";
+  if (is_server_log(text)) {
+    return "is a PostgreSQL log with no autovacuum, checkpoint or plan in it; set "
+           "log_autovacuum_min_duration = 0 and log_checkpoints = on, and import a later one";
+  }
+  return "is not a snapshot, a capture, a PostgreSQL configuration, pg_settings dump or log, or "
+         "the "
+         "output of fio, pg_test_fsync, pgbench, iostat -x, EXPLAIN or VACUUM VERBOSE";
 }
 
 /// Output that was pasted from a web page or a chat has no-break spaces.
@@ -81,7 +91,7 @@ std::vector<Source> read_sources(const std::vector<std::string>& files,
                         texts.emplace_back(with_plain_spaces(read_text_file(file, kLargestFile)))};
     const auto recognises = [&](const Kind& kind) { return kind.recognises(source.text); };
     if (std::ranges::none_of(kKinds, recognises) && std::ranges::none_of(kLogKinds, recognises)) {
-      refuse_file(source);
+      throw InputError(fmt::format("{}: {}", file, why_unusable(source)));
     }
     sources.push_back(source);
   }
@@ -114,7 +124,28 @@ void apply_overrides(Findings& findings) {
 void fill_gaps(Findings& findings) {
   Draft& draft = findings.draft;
   const bool has_server = draft.has("postgres") || draft.has("workload");
-  if (!findings.options.base.empty() || !has_server) return;
+  if (!findings.options.base.empty()) return;
+  if (!has_server) {
+    findings.warnings.emplace_back(
+        "nothing describes the server, so its memory, settings, data and load are all defaults; "
+        "add a capture or pgbench's output, or give --base SCENARIO");
+    return;
+  }
+  if (findings.version == 0 && !draft.has("postgres.version")) {
+    findings.warnings.push_back(fmt::format(
+        "no file tells PostgreSQL's version, so {} is assumed; give --set postgres.version=N",
+        PostgresOptions().version));
+  }
+  if (!findings.memory_hint && !findings.given("postgres.shared_buffers")) {
+    findings.warnings.emplace_back(
+        "no file has PostgreSQL's settings, so shared_buffers, max_wal_size and the rest are "
+        "defaults; add postgresql.conf or a dump of pg_settings");
+  }
+  if (!draft.has("workload") && !draft.has("dataset")) {
+    findings.warnings.emplace_back(
+        "nothing describes the data and the load, so pgbench's defaults stand in; add a capture or "
+        "pgbench's output");
+  }
   if (!draft.has("host.instance") && !draft.has("host.memory")) {
     draft.set("host.memory", findings.memory_hint.value_or(HostOptions().memory),
               assumed("no file tells it"), "a guess: correct it");

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "importers/scan.hpp"
+#include "results/text_format.hpp"
 #include "scenario/node.hpp"
 #include "scenario/schema.hpp"
 
@@ -30,8 +31,12 @@ std::size_t json_object_length(std::string_view text) {
 }
 
 void Findings::warn(const Source& source, std::string_view text) {
-  const std::string warning = fmt::format("{}: {}", source.name, text);
-  if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+  auto& [position, names] =
+      warned.try_emplace(std::string(text), Warned{warnings.size()}).first->second;
+  if (names.empty()) warnings.emplace_back();
+  if (names.empty() || std::ranges::find(names.rbegin(), names.rend(), source.name) == names.rend())
+    names.push_back(source.name);
+  warnings[position] = fmt::format("{}: {}", some_of(names), text);
 }
 
 void Findings::observe(const Source& source, const std::string& metric, double value,

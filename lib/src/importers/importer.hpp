@@ -38,7 +38,13 @@ struct Findings {
   std::vector<analytic::PageClass> page_classes{};  ///< At `commits_per_s`.
   /// The clients' misses in shared buffers per transaction, by relation, such as "orders.heap".
   std::map<std::string, double> misses{};
+  struct Warned {
+    std::size_t position = 0;  ///< In `warnings`.
+    std::vector<std::string> sources{};
+  };
+  std::map<std::string, Warned> warned{};
 
+  /// One text about several sources is one warning.
   void warn(const Source& source, std::string_view text);
   /// Adds to `load`, unless the value is not finite.
   void observe(const Source& source, const std::string& metric, double value,

@@ -120,10 +120,26 @@ Task<> Autovacuum::visit(Worker& self, Table& table, std::int64_t partition) {
     co_await self.vacuum->run(self);
     self.vacuuming = false;
     if (finished_.size() == kRunsKept) finished_.pop_front();
-    finished_.push_back(self.vacuum->report({}));
+    const VacuumResult& done = finished_.emplace_back(self.vacuum->report({}));
+    if (VacuumResult& longest = longest_[done.table]; done.elapsed_s >= longest.elapsed_s)
+      longest = done;
   }
   if (analyzes) co_await self.vacuum->analyze(self);
   sharing_workers_ -= share;
+}
+
+std::optional<AutovacuumRun> Autovacuum::longest_run(const Table& table) const {
+  std::optional<AutovacuumRun> longest;
+  if (const auto found = longest_.find(table.options().name); found != longest_.end())
+    longest = {found->second};
+  for (const Worker& worker : workers_) {
+    if (!worker.vacuuming) continue;
+    const VacuumResult running = worker.vacuum->report({});
+    if (running.table == table.options().name &&
+        running.elapsed_s > (longest ? longest->result.elapsed_s : 0))
+      longest = {running, worker.vacuum->progress()};
+  }
+  return longest;
 }
 
 std::vector<AutovacuumRun> Autovacuum::runs(Time origin) const {

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "postgres/table.hpp"
@@ -26,6 +28,9 @@ class Autovacuum {
   [[nodiscard]] double threshold(const Table& table) const;
   /// The latest runs, those under way included, with times counted from `origin`.
   [[nodiscard]] std::vector<AutovacuumRun> runs(Time origin) const;
+  /// Of all its runs since the statistics were reset.
+  [[nodiscard]] std::optional<AutovacuumRun> longest_run(const Table& table) const;
+  void reset_statistics() { longest_.clear(); }
 
  private:
   struct Worker : Backend {
@@ -48,6 +53,7 @@ class Autovacuum {
   Random random_;
   int sharing_workers_ = 0;
   std::deque<VacuumResult> finished_;
+  std::map<std::string, VacuumResult> longest_;
   Backend launcher_;
   std::deque<Worker> workers_;
 };

@@ -143,7 +143,6 @@ Task<Heap::Added> Heap::insert(Session& session, const Insert& how, std::int64_t
 Task<bool> Heap::update(Session& session, Buffer& buffer, std::int64_t key, const RowWrite& write,
                         bool may_be_hot) {
   ++statistics.updates;
-  count_change(buffer);
   const int width = draw_width();
   const bool moves = !fork_.layout.fits_version(buffer.state, width - row_width_);
   statistics.moving_share += ((moves ? 1 : 0) - statistics.moving_share) * 0x1p-8;
@@ -151,6 +150,7 @@ Task<bool> Heap::update(Session& session, Buffer& buffer, std::int64_t key, cons
     ++statistics.moves;
     return move_row(session, buffer, key, width, write.undone);
   }
+  count_change(buffer);
   if (may_be_hot) {
     ++statistics.hot_updates;
     buffer.state.supersede(next_lsn(), random_);
@@ -167,6 +167,7 @@ Task<bool> Heap::move_row(Session& session, Buffer& buffer, std::int64_t key, in
                           bool undone) {
   log_row_lock(session, buffer);
   Buffer* target = co_await find_room(session, width, nullptr);
+  count_change(buffer);
   target->state.add_row();
   (undone ? target : &buffer)->state.remove_row(next_lsn(), random_);
   context_.log.log(session, row_record(wal_size::kUpdate, width, *target), *target, &buffer);
@@ -180,6 +181,7 @@ void Heap::remove(Session& session, Buffer& buffer, bool undone) {
     buffer.state.wear = Wear::unhinted;
   } else {
     buffer.state.remove_row(next_lsn(), random_);
+    if (statistics.live_rows == 0) ++statistics.deletes_from_empty;
     statistics.live_rows = std::max<std::int64_t>(0, statistics.live_rows - 1);
     count_change(buffer);
   }

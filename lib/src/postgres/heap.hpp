@@ -16,6 +16,8 @@ namespace pgwhatif::sim {
 /// What pg_stat_user_tables shows, over all partitions.
 struct TableStatistics {
   std::int64_t live_rows = 0;
+  std::int64_t rows_at_origin = 0;
+  std::int64_t deletes_from_empty = 0;
   std::int64_t dead_rows = 0;
   std::int64_t updates = 0;
   std::int64_t hot_updates = 0;

@@ -40,7 +40,8 @@ Host::Host(Engine& engine, HostSetup setup, const Random& random)
                wal_,
                page_log_,
                transactions_,
-               loaded_pages(setup_.dataset)},
+               loaded_pages(setup_.dataset),
+               setup_.pages_per_extent},
       checkpointer_(machine_.cpu(), context_),
       background_writer_(machine_.cpu(), context_),
       autovacuum_(machine_.cpu(), context_, tables_, random.fork("autovacuum")) {
@@ -81,6 +82,21 @@ void Host::connect(Session& session) {
 void Host::disconnect() {
   --connections_;
   update_memory();
+}
+
+std::int64_t Host::uncounted_dead_rows() {
+  std::vector<bool> is_heap(kMaxFiles);
+  std::int64_t rows = 0;
+  for (const Table& table : tables_) {
+    const Heap& heap = table.heap();
+    is_heap[heap.fork().file] = true;
+    rows += heap.fork().summary->dead_rows() - heap.statistics.dead_rows;
+  }
+  for (std::int64_t index = 0; index < pool_.used(); ++index) {
+    const Buffer& buffer = pool_[index];
+    if (is_heap[file_of(buffer.page)]) rows += buffer.state.dead() + buffer.state.dead_pointers;
+  }
+  return rows;
 }
 
 void Host::update_memory() {

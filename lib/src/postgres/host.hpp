@@ -23,6 +23,7 @@ struct HostSetup {
   DatasetOptions dataset;  ///< With pgbench's tables spelled out.
   Bytes ready_wal;
   Duration first_autovacuum;
+  std::int64_t pages_per_extent = 0;  ///< As StorageContext has it.
 };
 
 /// The pages of a data set as loaded.
@@ -59,6 +60,8 @@ class Host {
   /// Readies a new session for work, and takes its memory from the page cache.
   void connect(Session& session);
   void disconnect();
+  /// Those on the heaps' pages, less those in the statistics.
+  [[nodiscard]] std::int64_t uncounted_dead_rows();
 
  private:
   void update_memory();

@@ -127,6 +127,18 @@ void PageSummary::put(std::int64_t block, const StoredPage& page, Lsn redo) {
   extent.last_change = std::max(extent.last_change, page.lsn);
 }
 
+std::int64_t PageSummary::dead_rows() const {
+  std::int64_t rows = 0;
+  for (std::int64_t block = 0; block < pages_; block = extent_end(block))
+    rows += std::int64_t{at(block).dead_hot} + at(block).dead_indexed + at(block).dead_pointers;
+  for (const OpenExtent& open : open_) {
+    for (const std::optional<StoredPage>& page : open.pages) {
+      if (page) rows += page->state.dead() + page->state.dead_pointers;
+    }
+  }
+  return rows;
+}
+
 std::int64_t PageSummary::extend() {
   if (pages_ >> shift_ == extents_.size()) halve_resolution();
   ++at(pages_).resident;

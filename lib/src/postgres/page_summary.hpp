@@ -36,6 +36,8 @@ class PageSummary {
   void put(std::int64_t block, const StoredPage& page, Lsn redo);
   /// A state that a stored page may have, which leaves the sums as they are.
   [[nodiscard]] PageState peek(std::int64_t block, Random& random) const;
+  /// On the stored pages, with their dead pointers.
+  [[nodiscard]] std::int64_t dead_rows() const;
   /// Adds a page to the end, already taken, and returns its block.
   std::int64_t extend();
 

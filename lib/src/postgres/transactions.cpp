@@ -9,7 +9,12 @@ namespace pgwhatif::sim {
 
 Transactions::Transactions(const PostgresOptions& options, Wal& wal, WalWriter& wal_writer)
     : options_(options), wal_(wal), wal_writer_(wal_writer), row_locks_(options.deadlock_timeout) {
-  wal.active_transactions = [this] { return static_cast<int>(active_.size()); };
+  // MinimumActiveBackends
+  wal.siblings_of = [this](const Backend& flusher) {
+    return static_cast<int>(std::ranges::count_if(active_, [&](const Session& other) {
+      return &other != &flusher && other.wrote && other.awaited_lock < 0;
+    }));
+  };
 }
 
 void Transactions::begin(Session& session) {

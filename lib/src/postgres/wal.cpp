@@ -67,7 +67,7 @@ Task<> Wal::join_flush(Backend& backend, Lsn lsn) {
   locked_ = true;
   co_await backend.compute();
   if (options_.commit_delay > Duration{} && options_.fsync &&
-      active_transactions() > options_.commit_siblings) {
+      siblings_of(backend) >= options_.commit_siblings) {
     const auto waiting = backend.waiting_for(WaitEvent::commit_delay);
     co_await backend.sleep(options_.commit_delay);
   }

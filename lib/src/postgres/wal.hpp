@@ -62,7 +62,7 @@ class Wal {
   }
 
   /// For commit_delay: how many transactions are under way.
-  std::function<int()> active_transactions = [] { return 0; };
+  std::function<int(const Backend&)> siblings_of = [](const Backend&) { return 0; };
   /// Called when enough segments have been filled since redo.
   std::function<void()> request_checkpoint = [] {};
 

@@ -15,7 +15,24 @@ inline constexpr const char* kScanBacklog = "scan_backlog";
 inline constexpr const char* kUnsettled = "unsettled";
 inline constexpr const char* kRunInMiniature = "run_in_miniature";
 inline constexpr const char* kBeyondTheEstimate = "beyond_the_estimate";
+inline constexpr const char* kOutOfMemory = "out_of_memory";
+inline constexpr const char* kValuesReset = "values_reset";
+inline constexpr const char* kDiskFull = "disk_full";
+inline constexpr const char* kStillRunning = "still_running";
 }  // namespace notice_code
+
+/// Of TableResult::vacuum.
+namespace vacuum_code {
+inline constexpr const char* kKeepsUp = "keeps up";
+inline constexpr const char* kBehind = "behind";
+inline constexpr const char* kUntested = "untested";
+}  // namespace vacuum_code
+
+/// Of DeviceResult::burst_credits_of.
+namespace credits_code {
+inline constexpr const char* kVolume = "volume";
+inline constexpr const char* kInstance = "instance";
+}  // namespace credits_code
 
 /// Of FailoverResult::recovery.
 namespace recovery_code {

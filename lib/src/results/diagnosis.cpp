@@ -4,14 +4,19 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <utility>
 
 #include "results/text_format.hpp"
 
 namespace pgwhatif {
 namespace {
 
-bool saturated(const Limit& limit) {
-  return limit.utilisation.value_or(0) >= 0.9 && limit.time_share >= 0.05;
+/// A full pool binds only if the clients are not just queueing for something else that is full.
+int rank_of(const Limit& limit, double locks_share) {
+  if (limit.utilisation.value_or(0) < 0.9) return 0;
+  if (limit.key == kClientPool.key) return locks_share < 0.5 ? 1 : 0;
+  return limit.time_share >= 0.05 || limit.key == kArrivalRate.key ? 2 : 0;
 }
 
 const char* timed_work(Measure measure) {
@@ -19,13 +24,15 @@ const char* timed_work(Measure measure) {
   return measure == Measure::vacuum ? "the VACUUM's time" : "the decoder's time";
 }
 
-std::string explain(const Limit& limit, Measure measure) {
-  if (limit.key == "workload.rate")
+std::string explain(const Limit& limit, const char* whole) {
+  if (limit.key == kArrivalRate.key)
     return "The server keeps up: the arrival rate sets the throughput.";
+  if (limit.key == kClientPool.key)
+    return "The binding limit is the client pool: arrivals wait because every client is busy.";
   const std::string use =
       limit.utilisation ? format_percent(*limit.utilisation) + " used, and " : "";
   return fmt::format("The binding limit is {}: {}{} of {} goes on it.", limit.name, use,
-                     format_percent(limit.time_share), timed_work(measure));
+                     format_percent(limit.time_share), whole);
 }
 
 bool writes(const TransactionOptions& transaction) {
@@ -43,7 +50,7 @@ const TransactionResult* slowest(const Result& result, const WorkloadOptions& wo
   const TransactionResult* found = nullptr;
   for (std::size_t type = 0; type < result.by_transaction.size(); ++type) {
     const TransactionResult& each = result.by_transaction[type];
-    if (writes(workload.transactions[type]) != writing) continue;
+    if (std::isnan(each.latency_ms.p95) || writes(workload.transactions[type]) != writing) continue;
     if (found == nullptr || each.latency_ms.p95 > found->latency_ms.p95) found = &each;
   }
   return found;
@@ -97,16 +104,48 @@ void find_checkpoint_stalls(const Result& result, std::vector<Symptom>& symptoms
 }  // namespace
 
 Bottleneck find_bottleneck(std::vector<Limit> limits, Measure measure) {
-  std::stable_sort(limits.begin(), limits.end(), [](const Limit& left, const Limit& right) {
-    return std::pair(saturated(left), left.time_share) >
-           std::pair(saturated(right), right.time_share);
+  const auto locks = std::ranges::find(limits, kRowLocks.key, &Limit::key);
+  const double locks_share = locks != limits.end() ? locks->time_share : 0;
+  std::ranges::stable_sort(limits, std::greater(), [&](const Limit& limit) {
+    const int rank = rank_of(limit, locks_share);
+    // Time that is left over counts against no limit that is reached.
+    const bool spare = limit.key == kArrivalRate.key || limit.key == kClientPool.key;
+    return std::pair(rank, spare ? 0 : limit.time_share);
   });
   if (limits.empty()) return {"none", "none", "Nothing ran for long enough to meet a limit."};
+  const bool idles = std::ranges::any_of(limits, [](const Limit& limit) {
+    return limit.key == kArrivalRate.key || limit.key == kThinkTime.key;
+  });
   Bottleneck bottleneck{limits[0].name, limits.size() > 1 ? limits[1].name : "none",
-                        explain(limits[0], measure)};
-  if (limits.size() > 1) bottleneck.summary += fmt::format(" Next comes {}.", limits[1].name);
+                        explain(limits[0], idles ? "the clients' time" : timed_work(measure))};
+  if (limits.size() > 1 && limits[0].key != kArrivalRate.key && limits[1].key != kArrivalRate.key)
+    bottleneck.summary += fmt::format(" Next comes {}.", limits[1].name);
   bottleneck.limits = std::move(limits);
   return bottleneck;
+}
+
+void put_first(Bottleneck& bottleneck, Limit limit, const std::string& summary) {
+  bottleneck.next = std::exchange(bottleneck.limit, limit.name);
+  bottleneck.summary = fmt::format("The binding limit is {}: {}", limit.name, summary);
+  bottleneck.limits.insert(bottleneck.limits.begin(), std::move(limit));
+}
+
+void add_headroom(Result& result, double most_tps, double peak_rate, const std::string& limit) {
+  Bottleneck& bottleneck = result.bottleneck;
+  if (bottleneck.limits.empty() || bottleneck.limits.front().key != kArrivalRate.key) return;
+  bottleneck.headroom = most_tps / peak_rate - 1;
+  bottleneck.next = limit;
+  bottleneck.summary =
+      most_tps > peak_rate
+          ? fmt::format(
+                "Keeps up at {} TPS, with an estimated {} headroom: at {} TPS the limit "
+                "would be {}.",
+                format_number(result.tps), format_percent(most_tps / peak_rate - 1),
+                format_number(most_tps), limit)
+          : fmt::format(
+                "Keeps up at {} TPS for now, with no headroom: in the long run {} allows "
+                "an estimated {} TPS.",
+                format_number(result.tps), limit, format_number(most_tps));
 }
 
 std::vector<Symptom> find_symptoms(const Result& result, const WorkloadOptions& workload) {

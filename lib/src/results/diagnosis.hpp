@@ -10,6 +10,8 @@ namespace pgwhatif {
 inline const Limit kRowLocks{"row locks", "dataset"};
 inline const Limit kRoundTrips{"client round trips", "workload.round_trip"};
 inline const Limit kArrivalRate{"arrival rate", "workload.rate", 0, 1.0};
+inline const Limit kClientPool{"client pool", "workload.clients"};
+inline const Limit kMemoryLimit{"memory", "host.memory"};
 inline const Limit kThinkTime{"think time", "workload.think_time"};
 inline const Limit kCostLimit{"vacuum cost limit", "postgres.vacuum_cost_limit"};
 
@@ -22,6 +24,12 @@ inline Limit cpu_limit(double busy_share) {
 /// A capacity that is used up comes first, since nothing else can raise throughput until it does.
 /// The rest follow by the share of time that they take.
 Bottleneck find_bottleneck(std::vector<Limit> limits, Measure measure);
+
+/// Puts a limit that stops the server, or has starved it, before all others.
+void put_first(Bottleneck& bottleneck, Limit limit, const std::string& summary);
+
+/// Where the arrival rate sets the throughput, says how far it could grow and what would bind then.
+void add_headroom(Result& result, double most_tps, double peak_rate, const std::string& limit);
 
 std::vector<Symptom> find_symptoms(const Result& result, const WorkloadOptions& workload);
 

@@ -102,6 +102,8 @@ void fields(Of<DeviceResult> auto& x, auto&& visit) {
   visit("writes", x.writes);
   visit("by_cause", x.by_cause);
   visit("burst_ends_s", x.burst_ends_s);
+  visit("burst_credits_of", x.burst_credits_of);
+  visit("full_s", x.full_s);
 }
 
 void fields(Of<Limit> auto& x, auto&& visit) {
@@ -116,6 +118,7 @@ void fields(Of<Bottleneck> auto& x, auto&& visit) {
   visit("next", x.next);
   visit("summary", x.summary);
   visit("limits", x.limits);
+  visit("headroom", x.headroom);
 }
 
 void fields(Of<CheckpointResult> auto& x, auto&& visit) {
@@ -178,6 +181,8 @@ void fields(Of<TableResult> auto& x, auto&& visit) {
   visit("index_bytes", x.index_bytes);
   visit("bloat_ratio", x.bloat_ratio);
   visit("hot_update_ratio", x.hot_update_ratio);
+  visit("growth_bytes_per_s", x.growth_bytes_per_s);
+  visit("vacuum", x.vacuum);
 }
 
 void fields(Of<Notice> auto& x, auto&& visit) {
@@ -300,6 +305,9 @@ void fields(Of<Result> auto& x, auto&& visit) {
   visit("tps", x.tps);
   visit("latency_ms", x.latency_ms);
   visit("backlog_p99_ms", x.backlog_p99_ms);
+  visit("running_transactions", x.running_transactions);
+  visit("longest_running_ms", x.longest_running_ms);
+  visit("lasting_tps", x.lasting_tps);
   visit("latency_histogram", x.latency_histogram);
   visit("by_transaction", x.by_transaction);
   visit("time_split_ms", x.time_split_ms);

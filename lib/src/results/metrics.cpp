@@ -1,5 +1,7 @@
 #include "results/metrics.hpp"
 
+#include <cmath>
+
 #include "results/fields.hpp"
 
 namespace pgwhatif {
@@ -58,7 +60,7 @@ Metrics metrics(const Result& result) {
 
 std::optional<double> metric(const Result& result, std::string_view path) {
   for (const auto& [name, value] : metrics(result)) {
-    if (name == path) return value;
+    if (name == path && !std::isnan(value)) return value;
   }
   return std::nullopt;
 }

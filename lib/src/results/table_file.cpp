@@ -1,6 +1,7 @@
 #include "results/table_file.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
@@ -45,6 +46,11 @@ void check_table_path(const std::string& path) {
   if (!is_csv(path) && !path.ends_with(".h5") && !path.ends_with(".hdf5")) {
     throw InputError(path + ": the name of a table must end in .csv or .h5");
   }
+  std::error_code error;
+  if (is_csv(path) || !std::filesystem::is_regular_file(path, error) ||
+      std::filesystem::is_empty(path, error) || load_tree(path).contains("table"))
+    return;
+  throw InputError(path + ": is not a sweep's table, so it will not be replaced by one");
 }
 
 void save_table(const Json& columns, const Scenario& scenario, const std::string& path) {

@@ -10,8 +10,8 @@
 namespace pgwhatif {
 namespace {
 
-void add_estimate(const EstimateResult& estimate, TextTable& table) {
-  if (estimate.headroom.value_or(0) > 0) {
+void add_estimate(const EstimateResult& estimate, bool has_said_so, TextTable& table) {
+  if (estimate.headroom.value_or(0) > 0 && !has_said_so) {
     table.add({"Headroom",
                fmt::format("{}, up to {} TPS. The limit then is {}.",
                            format_percent(estimate.headroom.value_or(0)),
@@ -70,6 +70,10 @@ std::string answer_section(const Result& result) {
                                       format_ms(latency.p50), format_ms(latency.p95),
                                       format_ms(latency.p99), rarest)});
   }
+  if (result.lasting_tps) {
+    table.add({"Lasting", fmt::format("an estimated {} TPS, once the burst credits are spent",
+                                      format_number(*result.lasting_tps))});
+  }
   if (result.backlog_transactions > 0) {
     table.add({"Backlog", format_count(result.backlog_transactions) + " arrivals never started"});
   }
@@ -80,7 +84,8 @@ std::string answer_section(const Result& result) {
   if (result.deadlocks > 0) table.add({"Deadlocks", format_count(result.deadlocks)});
   if (!result.bottleneck.summary.empty()) table.add({"Limit", result.bottleneck.summary});
   if (result.sustained) table.add({"Sustained", sustained_text(result)});
-  if (result.estimate) add_estimate(*result.estimate, table);
+  if (result.estimate)
+    add_estimate(*result.estimate, result.bottleneck.headroom.has_value(), table);
   return title_of(result.scenario) + "\n" + table.render(2);
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <set>
@@ -22,6 +23,7 @@ struct Figure {
   std::string label;
   double value;
   Format format;
+  bool may_be_noise = false;
 };
 
 struct Group {
@@ -35,7 +37,7 @@ Group group_of(const std::string& title, const Parts& parts, Format format) {
   return group;
 }
 
-std::vector<Figure> answer(const Result& result) {
+std::vector<Figure> answer(const Result& result, const std::vector<std::string>& noisy) {
   std::vector<Figure> figures;
   if (const auto& vacuum = result.vacuum) {
     figures.push_back({"VACUUM", vacuum->elapsed_s, format_seconds});
@@ -47,12 +49,18 @@ std::vector<Figure> answer(const Result& result) {
     figures.push_back({"decoding lag", decode->lag_s, format_seconds});
   }
   if (result.transactions > 0) {
-    figures.push_back({"TPS", result.tps, format_number});
-    figures.push_back({"mean latency", result.latency_ms.mean, format_ms});
-    figures.push_back({"p50", result.latency_ms.p50, format_ms});
-    figures.push_back({"p95", result.latency_ms.p95, format_ms});
-    figures.push_back({"p99", result.latency_ms.p99, format_ms});
-    figures.push_back({"p99.9", result.latency_ms.p99_9, format_ms});
+    const auto add = [&](const char* label, double value, Format format, const char* path) {
+      figures.push_back({label, value, format, std::ranges::count(noisy, path) > 0});
+    };
+    const LatencySummary& latency = result.latency_ms;
+    add("TPS", result.tps, format_number, "tps");
+    if (result.lasting_tps)
+      figures.push_back({"TPS without credits, estimated", *result.lasting_tps, format_number});
+    add("mean latency", latency.mean, format_ms, "latency_ms.mean");
+    add("p50", latency.p50, format_ms, "latency_ms.p50");
+    add("p95", latency.p95, format_ms, "latency_ms.p95");
+    add("p99", latency.p99, format_ms, "latency_ms.p99");
+    add("p99.9", latency.p99_9, format_ms, "latency_ms.p99.9");
   }
   return figures;
 }
@@ -73,8 +81,8 @@ std::vector<Figure> resources(const Result& result) {
   return figures;
 }
 
-std::vector<Group> groups_of(const Result& result) {
-  return {{"Answer", answer(result)},
+std::vector<Group> groups_of(const Result& result, const std::vector<std::string>& noisy) {
+  return {{"Answer", answer(result, noisy)},
           group_of("Where a transaction's time goes", result.time_split_ms, format_ms),
           group_of("Mean backends by wait event", result.mean_backends_by_wait, format_number),
           {"Resources", resources(result)}};
@@ -87,7 +95,7 @@ std::optional<TextTable::Row> row_of(const Figure& like, const std::vector<Group
   bool matters = false;
   for (const Group& column : columns) {
     const auto figure = std::ranges::find(column.figures, like.label, &Figure::label);
-    const bool found = figure != column.figures.end();
+    const bool found = figure != column.figures.end() && !std::isnan(figure->value);
     const double value = found ? figure->value : 0;
     const bool shows = like.format(value) != like.format(0);
     matters = matters || shows;
@@ -95,7 +103,8 @@ std::optional<TextTable::Row> row_of(const Figure& like, const std::vector<Group
     if (&column == &columns.front()) {
       first = shows ? value : 0;
     } else {
-      row.push_back(shows && first > 0 ? format_number(value / first) + "×" : "");
+      const std::string mark = found && figure->may_be_noise ? "~" : "";
+      row.push_back(shows && first > 0 ? mark + format_number(value / first) + "×" : "");
     }
   }
   return matters ? std::optional(row) : std::nullopt;
@@ -121,6 +130,7 @@ std::string compare_as_text(std::span<const Result> results, std::span<const std
   TextTable::Row headings{""};
   TextTable limits({"", ""});
   TextTable sustained({"", ""});
+  std::string legend;
   std::vector<std::vector<Group>> groups;  // By group, then by result.
   for (const Result& result : results) {
     const std::size_t column = &result - results.data();
@@ -129,13 +139,16 @@ std::string compare_as_text(std::span<const Result> results, std::span<const std
     if (column > 0) headings.emplace_back(">ratio");
     limits.add({label, result.bottleneck.summary});
     if (result.sustained) sustained.add({label, sustained_text(result)});
-    const std::vector<Group> own = groups_of(result);
+    const auto noisy =
+        column > 0 ? within_noise(result, results.front()) : std::vector<std::string>{};
+    if (!noisy.empty()) legend = "\n  ~ Another seed could make this difference.\n";
+    const std::vector<Group> own = groups_of(result, noisy);
     groups.resize(own.size());
     for (std::size_t index = 0; index < own.size(); ++index) groups[index].push_back(own[index]);
   }
   TextTable table(headings);
   for (const std::vector<Group>& columns : groups) add_group(table, columns);
-  return table.render() + section("Binding limit", limits.render(2)) +
+  return table.render() + legend + section("Binding limit", limits.render(2)) +
          section("Sustained", sustained.render(2));
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.hpp"
 #include "core/units.hpp"
 
 namespace pgwhatif {
@@ -41,6 +42,13 @@ std::string format_size(double bytes) {
 }
 
 std::string format_rate(double bytes_per_second) { return format_size(bytes_per_second) + "/s"; }
+
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr std::ptrdiff_t kShown = 4;
+  if (std::ssize(names) <= kShown + 1) return join(names, ", ");
+  return fmt::format("{} and {} more", join({names.begin(), names.begin() + kShown}, ", "),
+                     std::ssize(names) - kShown);
+}
 
 std::size_t display_width(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "pgwhatif/frontend/layout.hpp"
 
@@ -17,6 +18,8 @@ std::string format_count(double value);
 std::string format_percent(double share);
 std::string format_ms(double milliseconds);
 std::string format_rate(double bytes_per_second);
+/// The first few, and a count of the rest.
+std::string some_of(const std::vector<std::string>& names);
 
 /// Columns on a terminal, taking each code point as one.
 std::size_t display_width(std::string_view text);

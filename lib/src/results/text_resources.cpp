@@ -68,7 +68,9 @@ std::string devices_section(const Result& result) {
     for (const auto& [cause, load] : device.by_cause) add_load(table, "  " + cause, load);
     std::string body = table.empty() ? "  idle\n" : table.render(2);
     if (device.burst_ends_s) {
-      body += "  Burst credits run out after " + format_seconds(*device.burst_ends_s) + ".\n";
+      body += fmt::format("  The {}'s burst credits run out after {}.\n",
+                          device.burst_credits_of.value_or("device"),
+                          format_seconds(*device.burst_ends_s));
     }
     text += section("Device: " + device.name, body);
   }
@@ -76,11 +78,13 @@ std::string devices_section(const Result& result) {
 }
 
 std::string tables_section(const Result& result) {
-  TextTable table({"", ">rows", ">dead rows", ">heap", ">indexes", ">bloat", ">HOT updates"});
+  TextTable table(
+      {"", ">rows", ">dead rows", ">heap", ">indexes", ">bloat", ">HOT updates", "vacuum"});
   for (const TableResult& each : result.tables) {
     table.add({each.name, format_count(each.rows), format_count(each.dead_rows),
                format_size(each.heap_bytes), format_size(each.index_bytes),
-               format_percent(each.bloat_ratio), format_percent(each.hot_update_ratio)});
+               format_percent(each.bloat_ratio), format_percent(each.hot_update_ratio),
+               each.vacuum.value_or("")});
   }
   return table.empty() ? "" : section("Tables at the end", table.render(2));
 }

@@ -64,7 +64,7 @@ std::string pools_section(const Result& result) {
   TextTable table({"", ">TPS", ">mean", ">p50", ">p95", ">p99", ""});
   for (const PoolResult& pool : result.pools) {
     TextTable::Row row = rate_and_latency(pool.name, pool.tps, pool.latency_ms);
-    // Without a transaction there is no latency, and zero would read as fast.
+    // A stored result may have zeros, which would read as fast.
     if (pool.transactions == 0) std::fill(row.begin() + 2, row.end(), "n/a");
     if (pool.backlog_transactions > 0) {
       row.push_back(format_count(pool.backlog_transactions) + " arrivals never started");

@@ -37,6 +37,16 @@ std::string reference_text(const Reference& reference, const Node& node) {
   return join(scripts, ", ");
 }
 
+/// An override may be quoted as in a file. In free text, quotes may be meant.
+Node without_quotes(Node node, const Field& field) {
+  const std::string& text = node.text;
+  const bool quoted = node.place.empty() && text.size() >= 2 && text.front() == text.back() &&
+                      text.find_first_of("\"'", 1) == text.size() - 1;
+  if (quoted && (text.size() == 2 || !std::holds_alternative<std::string*>(field.target)))
+    node.text = text.substr(1, text.size() - 2);
+  return node;
+}
+
 }  // namespace
 
 Builder::Builder(ScriptReader read_scripts, Scenario base)
@@ -67,6 +77,13 @@ void Builder::add_complete(Node layer) {
   Origins origins = take_origins(layer);
   assign(scenario_fields(scenario_), layer);
   scenario_.origins = std::move(origins);
+}
+
+Scenario Builder::so_far() {
+  if (std::exchange(labels_only_, false)) keep_edits();
+  Scenario scenario = scenario_;
+  if (catalog_) catalog::follow_profiles(scenario, *catalog_);
+  return scenario;
 }
 
 Scenario Builder::finish() {
@@ -100,7 +117,8 @@ std::string Builder::place_of(const std::string& key) const {
   return "";
 }
 
-void Builder::set(const Leaf& leaf, const Node& node) {
+void Builder::set(const Leaf& leaf, const Node& given) {
+  const Node node = without_quotes(given, leaf.field);
   const auto* reference = std::get_if<Reference>(&leaf.field.target);
   const int old_version = scenario_.postgres.version;
   if (reference != nullptr && !labels_only_) {

@@ -25,6 +25,8 @@ class Builder : private Assigner {
 
   /// Fills in what follows from the values, and checks them all.
   Scenario finish();
+  /// With its profiles' values, and unchecked.
+  Scenario so_far();
   /// Checks without turning to the catalog.
   Scenario finish_as_written();
 

@@ -8,6 +8,7 @@
 #include "pgwhatif/frontend/scenarios.hpp"
 #include "scenario/builder.hpp"
 #include "scenario/embedded.hpp"
+#include "scenario/resets.hpp"
 
 namespace pgwhatif {
 namespace {
@@ -98,8 +99,12 @@ Scenario finish(Builder& builder, const Overrides& overrides) {
     if (key.size() > max_key_length) throw InputError(quote(key) + ": unknown key");
     layer.children.push_back({.name = std::string(trim(key)), .text = value});
   }
+  const bool resets = std::ranges::any_of(overrides, brings_values, &Overrides::value_type::first);
+  const Scenario before = resets ? builder.so_far() : Scenario{};
   builder.add(std::move(layer), {});
-  return builder.finish();
+  Scenario scenario = builder.finish();
+  if (resets || !scenario.resets.empty()) note_resets(before, overrides, scenario);
+  return scenario;
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::string_view unmodelled =
     "archive_mode autovacuum_multixact_freeze_max_age commit_timestamp_buffers "
-    "debug_io_direct default_transaction_isolation idle_in_transaction_ "
+    "debug_io_direct default_statistics_target default_transaction_isolation huge_pages_status "
+    "synchronize_seqscans synchronized_standby_slots track_counts idle_in_transaction_ "
     "io_max_combine_limit io_max_concurrency lock_timeout max_parallel_maintenance_workers "
     "max_parallel_workers_per_gather max_slot_wal_keep_size max_standby_ multixact_ "
     "old_snapshot_threshold recovery_min_apply_delay statement_timeout "
@@ -32,7 +33,7 @@ constexpr std::string_view irrelevant =
     "effective_cache_size enable_ escape_string_warning event_ exit_on_error "
     "extension_control_path extension_destdir external_pid_file extra_float_digits file_ "
     "force_parallel_mode from_collapse_limit geqo geqo_ gin_ gss_ hba_file "
-    "hot_standby huge_page_size huge_pages_status icu_validation_level ident_file idle_ ignore_ "
+    "hot_standby huge_page_size icu_validation_level ident_file idle_ ignore_ "
     "in_hot_standby integer_datetimes intervalstyle jit jit_ join_collapse_limit krb_ lc_ "
     "listen_addresses lo_compat_privileges local_preload_libraries log_ logging_collector "
     "max_active_replication_origins max_files_per_process max_function_args "
@@ -48,8 +49,8 @@ constexpr std::string_view irrelevant =
     "restrict_nonsystem_relation_kind row_security scram_iterations search_path segment_size "
     "send_abort_ seq_page_cost serializable_buffers server_ session_ shared_memory_ "
     "shared_preload_libraries ssl ssl_ standard_conforming_strings stats_ "
-    "superuser_reserved_connections sync_replication_slots synchronize_seqscans "
-    "synchronized_standby_slots syslog_ tcp_ temp_ timezone timezone_abbreviations trace_ track_ "
+    "superuser_reserved_connections sync_replication_slots syslog_ tcp_ temp_ timezone "
+    "timezone_abbreviations trace_ track_ "
     "transaction_ transform_null_equals unix_socket_ update_process_title wal_block_size "
     "wal_decode_buffer_size wal_receiver_ wal_retrieve_retry_interval "
     "wal_skip_threshold wal_summary_keep_time xmlbinary xmloption zero_damaged_pages";

@@ -33,11 +33,39 @@ bool follows(const Scenario& scenario, const Volume& volume, std::string_view na
   return origin == scenario.origins.end() || is_from_entry(volume.device->profile, origin->second);
 }
 
+/// How many of the profile's devices the user has striped together.
+int members_of(const Scenario& scenario, const Volume& volume, const Catalog& catalog) {
+  if (follows(scenario, volume, "stripes")) return 1;
+  const Device one = catalog.device(volume.device->profile, {.size = size_of(volume, catalog)});
+  return one.options.stripes > 1 || one.product.instance_store ? 1 : volume.device->stripes;
+}
+
+void multiply(RateLimits& limits, double factor) {
+  for (double* rate : {&limits.iops, &limits.throughput.bytes_per_second, &limits.burst_iops,
+                       &limits.burst_throughput.bytes_per_second})
+    *rate *= factor;
+}
+
+/// All the members together.
+Device device_of(const Volume& volume, int members, double iops, const Catalog& catalog) {
+  Device whole =
+      catalog.device(volume.device->profile, {.size{size_of(volume, catalog).count / members},
+                                              .iops = iops / members,
+                                              .instance = volume.host->instance});
+  DeviceOptions& options = whole.options;
+  multiply(options.limits, members);
+  for (double* rate :
+       {&options.read_iops, &options.write_iops, &options.read_throughput.bytes_per_second,
+        &options.write_throughput.bytes_per_second, &whole.product.max_iops,
+        &whole.product.max_throughput.bytes_per_second})
+    *rate *= members;
+  options.size.count *= members;
+  return whole;
+}
+
 Device as_bought(const Scenario& scenario, const Volume& volume, const Catalog& catalog) {
-  return catalog.device(volume.device->profile,
-                        {.size = size_of(volume, catalog),
-                         .iops = follows(scenario, volume, "iops") ? 0 : volume.device->limits.iops,
-                         .instance = volume.host->instance});
+  return device_of(volume, members_of(scenario, volume, catalog),
+                   follows(scenario, volume, "iops") ? 0 : volume.device->limits.iops, catalog);
 }
 
 /// Visits each value that follows a profile, with the text and origin that the profile gives it.
@@ -67,7 +95,7 @@ bool is_ordered(const Scenario& scenario, const std::string& key) {
 
 void check_limits(const Scenario& scenario, const Volume& volume, const Catalog& catalog) {
   const Bytes size = size_of(volume, catalog);
-  const Device sold = catalog.device(volume.device->profile, {.size = size});
+  const Device sold = device_of(volume, members_of(scenario, volume, catalog), 0, catalog);
   const DeviceProduct& product = sold.product;
   const auto at_most = [&](const char* name, double included, double most,
                            const std::string& rule) {
@@ -106,7 +134,8 @@ void check_product(const Scenario& scenario, const Volume& volume, const Catalog
     throw KeyError(volume.key + ".size",
                    fmt::format("{} starts at {}", name, format_rounded(product.min_size)));
   }
-  if (product.max_size.count > 0 && size > product.max_size) {
+  if (product.max_size.count > 0 &&
+      size.count / members_of(scenario, volume, catalog) > product.max_size.count) {
     throw KeyError(
         volume.key + ".size",
         fmt::format("{} ends at {}, short of {}; set {}.profile = \"\" to lift its rules", name,
@@ -219,10 +248,15 @@ void check_vendor_rules(const Scenario& scenario, const Catalog& catalog) {
 
 std::optional<double> monthly_cost(const Volume& volume, const Catalog& catalog) {
   if (!is_listed(volume, catalog)) return std::nullopt;
-  const Bytes size = size_of(volume, catalog);
-  const DeviceProduct product = catalog.device(volume.device->profile, {.size = size}).product;
+  Bytes size = size_of(volume, catalog);
+  const bool striped_by_vendor = catalog.device(volume.device->profile, {size}).options.stripes > 1;
+  const int members = striped_by_vendor ? 1 : volume.device->stripes;
+  size.count /= members;
+  const DeviceProduct product = catalog.device(volume.device->profile, {size}).product;
   if (product.price_date.empty()) return std::nullopt;
-  return monthly_price(product, size, volume.device->limits);
+  RateLimits limits = volume.device->limits;
+  multiply(limits, 1.0 / members);
+  return members * monthly_price(product, size, limits);
 }
 
 double archived_gibibytes(const Scenario& scenario) {

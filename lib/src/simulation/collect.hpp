@@ -1,6 +1,7 @@
 // From a finished run to its result, a file a part.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "core/histogram.hpp"
@@ -15,16 +16,20 @@ double ratio(Top top, Bottom bottom) {
   return bottom == 0 ? 0 : static_cast<double>(top) / static_cast<double>(bottom);
 }
 
+/// NaN where there was nothing to take the mean of.
+double mean_over(auto sum, auto count) { return count == 0 ? NAN : ratio(sum, count); }
+
 LatencySummary summarise(const Histogram& latencies);
 
 /// Transactions, waits, caches, WAL and devices.
 void collect_load(Run& run, Result& result);
 /// Tables, checkpoints, VACUUM, autovacuum and decoding.
 void collect_maintenance(Run& run, Result& result);
+/// A verdict on each of `result.tables`, and on them all.
+void collect_autovacuum(Run& run, Result& result);
 /// How the timed work's time divides among the limits, in no order.
 std::vector<Limit> collect_limits(Run& run, const Result& result);
 /// What is not modelled, and why the run may not be the sustained answer.
-std::vector<Notice> unmodelled_settings(const PostgresOptions& postgres);
 void collect_warnings(Run& run, Result& result);
 /// Everything of [replication]. It comes last, since a failover carries the run on.
 void collect_replication(Run& run, Result& result);

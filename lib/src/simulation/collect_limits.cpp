@@ -39,8 +39,18 @@ class Shares {
     Limit described = limit_named(limit, &device == &run_.host.machine().data_device(), write);
     const RateLimit rate = rate_limit(limit, device.options(), run_.scenario.host.network_storage);
     if (rate.per_second == 0) return described;
-    IoCounters used = rate.reads ? device.counters.reads() : IoCounters{};
-    if (rate.writes) used += device.counters.writes();
+    IoCounters used;
+    const auto count = [&](const BlockDevice& each) {
+      if (rate.reads) used += each.counters.reads();
+      if (rate.writes) used += each.counters.writes();
+    };
+    count(device);
+    Machine& machine = run_.host.machine();
+    const BlockDevice& other =
+        &device == &machine.data_device() ? machine.wal_device() : machine.data_device();
+    if (limit >= DeviceLimit::instance_iops && &other != &device &&
+        other.options().network_attached)
+      count(other);
     described.utilisation = std::min(1.0, ratio(rate.counts_bytes ? used.bytes : used.operations,
                                                 rate.per_second * result_.elapsed_s));
     return described;
@@ -78,14 +88,16 @@ std::vector<Limit> collect_limits(Run& run, const Result& result) {
                                         : kRoundTrips,
              share("client"));
   if (run.own.arrivals && run.own.arrivals->open_loop() && measure == Measure::transactions) {
-    // While arrivals seldom wait for a client, the schedule sets the throughput.
-    if (result.backlog_transactions <= result.transactions / 50 &&
-        result.time_split_ms.at("backlog") < result.latency_ms.mean / 2) {
-      shares.add(kArrivalRate, share(""));
+    std::vector<Limit> limits = shares.take();
+    Limit& last = limits.emplace_back(kArrivalRate);
+    last.time_share = share("");
+    if (share("") < 0.1 || result.backlog_transactions > result.transactions / 50 + 10) {
+      last = kClientPool;
+      last.utilisation = 1 - share("");
     }
-  } else if (run.scenario.workload.think_time > Duration{}) {
-    shares.add(kThinkTime, share(""));
+    return limits;
   }
+  if (run.scenario.workload.think_time > Duration{}) shares.add(kThinkTime, share(""));
   return shares.take();
 }
 

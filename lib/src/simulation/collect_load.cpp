@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "results/codes.hpp"
 #include "simulation/collect.hpp"
 
 namespace pgwhatif::sim {
@@ -37,11 +38,11 @@ void collect_clients(const ClientGroup& group, double seconds, Time now, auto& r
     result.by_transaction.push_back({group.options.transactions[type].name,
                                      ratio(latencies.count(), seconds), summarise(latencies)});
   }
-  const Thread::Times times = group.clients->times();
+  const Thread::Times times = group.clients->times_of_finished();
   for (const char* part : {"reads", "writes", "wal", "locks", "cpu", "replication", "client"}) {
-    result.time_split_ms[part] = ratio(to_milliseconds(time_in(times, part)), all.count());
+    result.time_split_ms[part] = mean_over(to_milliseconds(time_in(times, part)), all.count());
   }
-  result.time_split_ms["backlog"] = to_milliseconds(log.backlog.mean());
+  result.time_split_ms["backlog"] = all.count() > 0 ? to_milliseconds(log.backlog.mean()) : NAN;
 }
 
 void collect_transactions(Run& run, Result& result) {
@@ -49,6 +50,11 @@ void collect_transactions(Run& run, Result& result) {
   result.latency_histogram = to_result(run.own.log.all());
   if (const Histogram& waits = run.own.log.backlog; waits.count() > 0)
     result.backlog_p99_ms = to_milliseconds(waits.percentile(99));
+  if (const auto starts = run.own.clients ? run.own.clients->running_since() : std::vector<Time>{};
+      !starts.empty()) {
+    result.running_transactions = std::ssize(starts);
+    result.longest_running_ms = to_milliseconds(run.engine.now() - std::ranges::min(starts));
+  }
   for (std::size_t number = 0; number < run.pools.size(); ++number) {
     PoolResult& pool = result.pools.emplace_back();
     pool.name = run.scenario.workload.pools[number].name;
@@ -73,7 +79,7 @@ IoLoad load_of(const IoCounters& counters, double seconds) {
   return {.iops = ratio(counters.requests, seconds),
           .bytes_per_s = ratio(counters.bytes, seconds),
           .queue_depth = ratio(to_seconds(counters.total_time()), seconds),
-          .latency_ms = ratio(to_milliseconds(counters.total_time()), counters.requests)};
+          .latency_ms = mean_over(to_milliseconds(counters.total_time()), counters.requests)};
 }
 
 DeviceLoad demand_on(const BlockDevice& device, double seconds) {
@@ -104,16 +110,18 @@ void collect_devices(Run& run, Result& result) {
       if (counters.requests == 0) continue;
       entry.by_cause[std::string(kIoCauseNames[cause])] = load_of(counters, result.elapsed_s);
     }
-    const Time end =
-        std::min(device->credits_end(demand_on(*device, result.elapsed_s)).value_or(kNever),
-                 device->options().network_attached ? instance_end : kNever);
-    if (end < kNever) entry.burst_ends_s = std::max(0.0, to_seconds(end - run.origin));
+    const Time own_end = device->credits_end(demand_on(*device, result.elapsed_s)).value_or(kNever);
+    const Time end = std::min(own_end, device->options().network_attached ? instance_end : kNever);
+    if (end == kNever) continue;
+    entry.burst_ends_s = std::max(0.0, to_seconds(end - run.origin));
+    entry.burst_credits_of = end == own_end ? credits_code::kVolume : credits_code::kInstance;
   }
 }
 
 }  // namespace
 
 LatencySummary summarise(const Histogram& latencies) {
+  if (latencies.count() == 0) return {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
   const auto at = [&](double percent) { return to_milliseconds(latencies.percentile(percent)); };
   return {to_milliseconds(latencies.mean()), at(50), at(90), at(95), at(99), at(99.9),
           to_milliseconds(latencies.max())};
@@ -134,15 +142,15 @@ void collect_load(Run& run, Result& result) {
   const WalCounters& wal = run.host.wal().counters;
   const DeviceCounters& device = machine.data_device().counters;
   const std::int64_t count = result.transactions;
-  result.per_transaction = {.device_reads = ratio(device.reads().requests, count),
-                            .device_writes = ratio(device.writes().requests, count),
-                            .wal_bytes = ratio(wal.bytes, count),
-                            .wal_records = ratio(wal.records, count),
-                            .full_page_images = ratio(wal.images, count),
-                            .buffer_reads = ratio(usage.buffer_reads, count),
-                            .cpu_ms = ratio(busy * 1000, count),
-                            .buffer_hits = ratio(usage.buffer_hits, count),
-                            .temp_bytes = ratio(usage.temp_pages * kPageSize, count)};
+  result.per_transaction = {.device_reads = mean_over(device.reads().requests, count),
+                            .device_writes = mean_over(device.writes().requests, count),
+                            .wal_bytes = mean_over(wal.bytes, count),
+                            .wal_records = mean_over(wal.records, count),
+                            .full_page_images = mean_over(wal.images, count),
+                            .buffer_reads = mean_over(usage.buffer_reads, count),
+                            .cpu_ms = mean_over(busy * 1000, count),
+                            .buffer_hits = mean_over(usage.buffer_hits, count),
+                            .temp_bytes = mean_over(usage.temp_pages * kPageSize, count)};
 
   std::int64_t pages = 0;
   for (const Table& table : run.host.tables())
@@ -157,7 +165,7 @@ void collect_load(Run& run, Result& result) {
   const WalSegments& segments = run.host.wal().segments();
   result.wal = {.bytes = static_cast<double>(wal.bytes),
                 .flushes = static_cast<double>(wal.flushes),
-                .flush_ms = ratio(to_milliseconds(wal.flush_time), wal.flushes),
+                .flush_ms = mean_over(to_milliseconds(wal.flush_time), wal.flushes),
                 .segments_created = static_cast<double>(segments.created),
                 .peak_size_bytes = static_cast<double>(segments.peak_size.count)};
   result.timeline = run.timeline->columns();

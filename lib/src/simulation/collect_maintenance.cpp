@@ -1,10 +1,5 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "access/server_rules.hpp"
-#include "results/codes.hpp"
-#include "results/text_format.hpp"
 #include "simulation/collect.hpp"
 
 namespace pgwhatif::sim {
@@ -27,6 +22,19 @@ void collect_relations(Run& run, const Table& table, Result& result) {
   }
 }
 
+/// With its indexes and its TOAST table.
+double growth_of(Run& run, const Table& table) {
+  double pages = 0;
+  for (const Table& part : run.host.tables()) {
+    const int owner = part.shape().owner;
+    if (&(owner == TableShape::kNone ? part : run.host.tables()[owner]) != &table) continue;
+    const TableStatistics& rows = part.heap().statistics;
+    pages += ratio(rows.live_rows - rows.rows_at_origin, rows.live_rows) *
+             static_cast<double>(part.needed_pages() + part.index_pages());
+  }
+  return std::max(0.0, ratio(pages * kPageSize, to_seconds(run.elapsed())));
+}
+
 void collect_tables(Run& run, Result& result) {
   for (const Table& table : run.host.tables()) {
     collect_relations(run, table, result);
@@ -41,7 +49,8 @@ void collect_tables(Run& run, Result& result) {
          .index_bytes = static_cast<double>(table.index_pages()) * kPageSize,
          .bloat_ratio =
              std::max(0.0, 1 - ratio(std::max<std::int64_t>(1, table.needed_pages()), pages)),
-         .hot_update_ratio = ratio(statistics.hot_updates, statistics.updates)});
+         .hot_update_ratio = mean_over(statistics.hot_updates, statistics.updates),
+         .growth_bytes_per_s = growth_of(run, table)});
   }
 }
 
@@ -61,70 +70,6 @@ void collect_checkpoints(Run& run, Result& result) {
   result.p99_in_checkpoints_ms = summarise(run.in_checkpoints).p99;
   if (run.outside_checkpoints.count() == 0) return;
   result.p99_outside_checkpoints_ms = summarise(run.outside_checkpoints).p99;
-}
-
-std::string what_held_back(const VacuumResult& vacuum) {
-  const double device = vacuum.io_wait_s + vacuum.wal_wait_s;
-  if (vacuum.cost_delay_s >= std::max(device, vacuum.cpu_s)) return "cost limit";
-  return device >= vacuum.cpu_s ? hardware_code::kDevice : hardware_code::kCpu;
-}
-
-/// Vacuum keeps up with a table if fewer rows die during a pass than it takes to start the next.
-void judge_table(Run& run, const Table& table, const AutovacuumRun* latest,
-                 AutovacuumResult& result) {
-  const TableStatistics& statistics = table.heap().statistics;
-  const auto dead = static_cast<double>(statistics.dead_rows);
-  const double threshold = std::max(run.host.autovacuum().threshold(table), kHarmlessDeadRows);
-  const double rate =
-      ratio(statistics.dead_rows + statistics.vacuumed_rows, to_seconds(run.elapsed()));
-  const double nap = to_seconds(run.scenario.postgres.autovacuum_naptime);
-  const std::string& name = table.options().name;
-  if (latest == nullptr) {
-    if (dead <= threshold + 2 * nap * rate ||
-        run.elapsed() < 2 * run.scenario.postgres.autovacuum_naptime)
-      return;
-    result = {false, "workers",
-              fmt::format("{} has {} dead rows, and no worker has been free for it.", name,
-                          format_number(dead))};
-    return;
-  }
-  const VacuumResult& vacuum = latest->result;
-  if (run.scenario.workload.old_snapshot >= run.elapsed() && dead > threshold) {
-    result = {false, "old snapshot",
-              fmt::format("{} has {} dead rows, which an old snapshot keeps VACUUM from removing.",
-                          name, format_number(dead))};
-    return;
-  }
-  const double pass = ratio(vacuum.elapsed_s, latest->progress);
-  if (rate * pass <= std::max(threshold, rate * nap)) return;
-  result = {false, what_held_back(vacuum),
-            fmt::format(
-                "A pass over {} takes {}{}, held back by the {}. Meanwhile {} rows die, against a "
-                "threshold of {}.",
-                name, vacuum.finished ? "" : "about ", format_seconds(pass), what_held_back(vacuum),
-                format_number(rate * pass), format_number(threshold))};
-}
-
-AutovacuumResult collect_autovacuum(Run& run) {
-  const std::vector<AutovacuumRun> runs = run.host.autovacuum().runs(run.origin);
-  AutovacuumResult result;
-  for (const Table& table : run.host.tables()) {
-    // The longest pass tells most, as one that has just begun tells little.
-    const AutovacuumRun* longest = nullptr;
-    for (const AutovacuumRun& each : runs) {
-      if (each.result.table != table.options().name) continue;
-      if (longest == nullptr || each.result.elapsed_s > longest->result.elapsed_s) longest = &each;
-    }
-    if (result.keeps_up && table.options().autovacuum.enabled)
-      judge_table(run, table, longest, result);
-  }
-  if (result.keeps_up) {
-    result.summary = runs.empty()
-                         ? "No vacuum came due during the run, so none was put to the test."
-                         : "Autovacuum keeps up.";
-  }
-  for (const AutovacuumRun& each : runs) result.runs.push_back(each.result);
-  return result;
 }
 
 DecodeResult collect_decode(Run& run, const Result& whole) {
@@ -159,7 +104,7 @@ void collect_maintenance(Run& run, Result& result) {
   collect_checkpoints(run, result);
   if (run.vacuum) result.vacuum = run.vacuum->report(run.origin);
   if (run.scenario.postgres.autovacuum && run.own.clients && result.wal.bytes > 0) {
-    result.autovacuum = collect_autovacuum(run);
+    collect_autovacuum(run, result);
   }
   if (run.decoder) result.decode = collect_decode(run, result);
 }

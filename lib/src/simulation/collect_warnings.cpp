@@ -4,7 +4,7 @@
 
 #include "postgres/history.hpp"
 #include "results/codes.hpp"
-#include "results/notices.hpp"
+#include "results/input_notices.hpp"
 #include "results/text_format.hpp"
 #include "simulation/collect.hpp"
 
@@ -26,14 +26,17 @@ void warn_of_unmodelled(Run& run, Notices& notices) {
                        .key = "measure",
                        .text = "The decoding backlog is ignored unless measure = \"decode\"."});
   }
+  std::vector<std::string> wide;
   for (const TableOptions& table : scenario.dataset.tables) {
-    if (table.row_width <= kibibytes(2)) continue;
+    if (table.row_width > kibibytes(2)) wide.push_back(table.name);
+  }
+  if (!wide.empty()) {
     notices.push_back(
         {.code = "wide_rows",
          .key = "dataset.tables",
          .text = fmt::format("Rows of {} are wide enough for TOAST, but each is kept in one "
                              "page. Move what is stored out of line from row_width to toast.",
-                             table.name)});
+                             some_of(wide))});
   }
   if (run.vacuum && run.host.table(scenario.vacuum.table).indexes().size() > 1) {
     notices.push_back({.code = "serial_index_vacuum",
@@ -117,17 +120,69 @@ bool falls_behind(const auto& clients) {
   return clients.backlog_transactions > std::max<std::int64_t>(100, clients.transactions / 50);
 }
 
-void warn_of_outcome(Run& run, const Result& result, Notices& notices) {
+void warn_of_credits(const Result& result, Notices& notices) {
   for (const DeviceResult& device : result.devices) {
     if (!device.burst_ends_s) continue;
-    notices.push_back(
-        {.code = notice_code::kBurstCredits,
-         .key = "storage." + device.name + ".burst_duration",
-         .text =
-             fmt::format("Transient: the {} device runs on burst credits, which {} out after {}.",
-                         device.name, *device.burst_ends_s <= result.elapsed_s ? "ran" : "will run",
-                         format_seconds(*device.burst_ends_s))});
+    const bool own = device.burst_credits_of == credits_code::kVolume;
+    const Notice notice{
+        .code = notice_code::kBurstCredits,
+        .key = (own ? "storage." + device.name : "host.network_storage") + ".burst_duration",
+        .text = fmt::format("Transient: the {} runs on burst credits, which {} out after {}.{}",
+                            own ? device.name + " device" : "instance's link to its volumes",
+                            *device.burst_ends_s <= result.elapsed_s ? "ran" : "will run",
+                            format_seconds(*device.burst_ends_s),
+                            own ? "" : " A faster volume does not lift the instance's baseline.")};
+    if (std::ranges::count(notices, notice) == 0) notices.push_back(notice);
   }
+}
+
+void warn_of_emptied_tables(Run& run, Notices& notices) {
+  std::vector<std::string> names;
+  std::int64_t deletes = 0;
+  for (const Table& table : run.host.tables()) {
+    const std::int64_t own = table.heap().statistics.deletes_from_empty;
+    // A queue may be empty for a moment.
+    if (own <= run.own.log.committed / 20 + 10 || table.shape().owner != TableShape::kNone)
+      continue;
+    names.push_back(table.options().name);
+    deletes += own;
+  }
+  if (names.empty()) return;
+  notices.push_back({.code = "table_emptied",
+                     .key = "dataset.tables",
+                     .text = fmt::format(
+                         "{} ran out of rows, and {} further deletes were still costed as if each "
+                         "found one. Give it more rows, or add inserts.",
+                         some_of(names), format_count(deletes))});
+}
+
+/// Latency covers only the transactions that finished, and slow ones are likelier not to have.
+void warn_of_running(Run& run, const Result& result, Notices& notices) {
+  if (!run.own.clients || !result.longest_running_ms) return;
+  double running_ms = 0;
+  for (const Time start : run.own.clients->running_since())
+    running_ms += to_milliseconds(run.engine.now() - start);
+  const double longest_ms = *result.longest_running_ms;
+  const double finished_ms = static_cast<double>(result.transactions) * result.latency_ms.mean;
+  const bool starved =
+      longest_ms > 2 * result.latency_ms.max && longest_ms > 100 * result.elapsed_s;
+  if (running_ms < finished_ms / 10 && !starved) return;
+  notices.push_back(
+      {.code = notice_code::kStillRunning,
+       .key = "workload.duration",
+       .text = fmt::format(
+           "{}: {} still running at the end, for up to {}. Lengthen the run.",
+           result.transactions > 0 ? "Latency leaves out the transactions that did not finish"
+                                   : "No transaction finished, so there is no latency",
+           result.running_transactions == 1 ? "one was"
+                                            : format_count(result.running_transactions) + " were",
+           format_seconds(longest_ms / 1000))});
+}
+
+void warn_of_outcome(Run& run, const Result& result, Notices& notices) {
+  warn_of_credits(result, notices);
+  warn_of_emptied_tables(run, notices);
+  warn_of_running(run, result, notices);
   if (falls_behind(result)) {
     notices.push_back(
         {.code = notice_code::kArrivalBacklog,
@@ -169,18 +224,8 @@ void warn_of_outcome(Run& run, const Result& result, Notices& notices) {
 
 }  // namespace
 
-Notices unmodelled_settings(const PostgresOptions& postgres) {
-  Notices notices;
-  for (const auto& [name, value] : postgres.unmodelled) {
-    notices.push_back({.code = "unmodelled_setting",
-                       .key = "postgres." + name,
-                       .text = fmt::format("postgres.{} = {} is not modelled.", name, value)});
-  }
-  return notices;
-}
-
 void collect_warnings(Run& run, Result& result) {
-  Notices notices = unmodelled_settings(run.scenario.postgres);
+  Notices notices = input_notices(run.scenario);
   warn_of_unmodelled(run, notices);
   if (run.scenario.measure == Measure::transactions) {
     warn_of_caches(run, result, notices);

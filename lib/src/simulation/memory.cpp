@@ -5,6 +5,7 @@
 #include "core/machine.hpp"
 #include "core/page.hpp"
 #include "core/units.hpp"
+#include "postgres/buffer_pool.hpp"
 #include "scenario/tables.hpp"
 
 namespace pgwhatif {
@@ -35,6 +36,14 @@ void check_memory(const Scenario& scenario) {
     throw InputError("simulating these caches takes about " + format_rounded(needed) +
                      " of memory, and this process may use " + format_rounded(usable) +
                      "; scale host.memory, postgres.shared_buffers and the data down together");
+  }
+  const std::int64_t buffers = scenario.postgres.shared_buffers.count / sim::kPageSize *
+                               (1 + std::ssize(scenario.replication.standbys));
+  const Bytes reserved{needed.count + buffers * std::int64_t{sizeof(sim::Buffer)}};
+  if (reserved > usable_addresses()) {
+    throw InputError("postgres.shared_buffers: simulating them reserves " +
+                     format_rounded(reserved) + " of address space, and ulimit -v allows " +
+                     format_rounded(usable_addresses()) + "; raise that, or lower the setting");
   }
 }
 

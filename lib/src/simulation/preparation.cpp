@@ -59,13 +59,14 @@ Mix whole_mix(const WorkloadOptions& workload, const TableShapes& tables) {
   return whole;
 }
 
-HostSetup host_setup(const Scenario& scenario) {
+HostSetup host_setup(const Scenario& scenario, std::int64_t pages_per_extent) {
   HostSetup setup{scenario.host,
                   scenario.storage,
                   scenario.postgres,
                   scenario.dataset,
                   scenario.start.wal_size.value_or(scenario.postgres.max_wal_size),
-                  scenario.start.first_autovacuum.value_or(scenario.postgres.autovacuum_naptime)};
+                  scenario.start.first_autovacuum.value_or(scenario.postgres.autovacuum_naptime),
+                  pages_per_extent};
   if (scenario.decode.enabled || scenario.measure == Measure::decode) {
     setup.postgres.wal_level = WalLevel::logical;
   }

@@ -12,7 +12,7 @@
 namespace pgwhatif::sim {
 
 /// What a resolved scenario says of its server.
-HostSetup host_setup(const Scenario& scenario);
+HostSetup host_setup(const Scenario& scenario, std::int64_t pages_per_extent = 0);
 
 /// A pool, as the workload that its clients see.
 WorkloadOptions workload_of(const PoolOptions& pool, const WorkloadOptions& workload);

@@ -1,6 +1,7 @@
 #include "simulation/run.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "simulation/cache_start.hpp"
 #include "simulation/table_start.hpp"
@@ -25,10 +26,10 @@ WorkloadOptions own_workload(const Scenario& scenario) {
 
 }  // namespace
 
-Run::Run(const Scenario& resolved, const RunControl& control)
+Run::Run(const Scenario& resolved, const RunControl& control, std::int64_t pages_per_extent)
     : scenario(resolved),
       random(resolved.seed),
-      host(engine, host_setup(resolved), random.fork("primary")),
+      host(engine, host_setup(resolved, pages_per_extent), random.fork("primary")),
       own(own_workload(resolved)),
       pacer_(control) {}
 
@@ -135,9 +136,12 @@ void Run::reset_statistics() {
   host.wal().segments().created = 0;
   for (Table& table : host.tables()) {
     TableStatistics& statistics = table.heap().statistics;
-    statistics.updates = statistics.hot_updates = 0;
+    statistics.updates = statistics.hot_updates = statistics.deletes_from_empty = 0;
+    statistics.rows_at_origin = statistics.live_rows;
     statistics.vacuumed_rows = -statistics.dead_rows;
   }
+  uncounted_dead_rows = host.uncounted_dead_rows();
+  host.autovacuum().reset_statistics();
   host.pool().reset_statistics();
   own.reset_statistics();
   for (ClientGroup& pool : pools) pool.reset_statistics();
@@ -151,9 +155,12 @@ void Run::define_timeline() {
   Machine& machine = host.machine();
   const DeviceCounters& device = machine.data_device().counters;
   series.add_rate("tps", [this] { return own.log.committed; });
-  series.add_level("latency_mean_ms", [this] { return to_milliseconds(own.log.recent.mean()); });
+  const auto if_any = [this](Duration latency) {
+    return own.log.recent.count() > 0 ? to_milliseconds(latency) : NAN;
+  };
+  series.add_level("latency_mean_ms", [this, if_any] { return if_any(own.log.recent.mean()); });
   series.add_level("latency_p99_ms",
-                   [this] { return to_milliseconds(own.log.recent.percentile(99)); });
+                   [this, if_any] { return if_any(own.log.recent.percentile(99)); });
   series.add_rate("read_iops", [&] { return device.reads().requests; });
   series.add_rate("write_iops", [&] { return device.writes().requests; });
   series.add_rate("read_bytes_per_s", [&] { return device.reads().bytes; });

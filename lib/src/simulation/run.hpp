@@ -20,7 +20,7 @@ namespace pgwhatif::sim {
 class Run {
  public:
   /// `resolved` must outlive the run.
-  Run(const Scenario& resolved, const RunControl& control);
+  Run(const Scenario& resolved, const RunControl& control, std::int64_t pages_per_extent = 0);
 
   /// Builds the starting state and starts the processes.
   void prepare();
@@ -44,6 +44,7 @@ class Run {
   Time origin{};  ///< When timing began.
   Duration busy_at_origin{};
   std::int64_t decoded_at_origin = 0;
+  std::int64_t uncounted_dead_rows = 0;  ///< At the origin, as a starting state is only sampled.
 
   ClientGroup own;
   std::deque<ClientGroup> pools;

@@ -1,17 +1,30 @@
 #include "simulation/run_once.hpp"
 
 #include "results/diagnosis.hpp"
+#include "results/notices.hpp"
+#include "results/room.hpp"
+#include "results/self_check.hpp"
 #include "scenario/resolve.hpp"
 #include "simulation/collect.hpp"
 #include "simulation/memory.hpp"
 #include "simulation/run.hpp"
 
 namespace pgwhatif::sim {
+namespace {
+
+void check_result(Run& run, Result& result) {
+  std::vector<std::string> broken = contradictions(result, run.own.options);
+  if (run.host.uncounted_dead_rows() != run.uncounted_dead_rows)
+    broken.emplace_back("dead rows were lost or made up");
+  if (!broken.empty()) add_notice(result, inconsistency_notice(broken));
+}
+
+}  // namespace
 
 Result run_once(const Scenario& scenario, const RunControl& control, const Purpose& purpose) {
   const Scenario resolved = first_primary_of(resolve(scenario));
   check_memory(scenario);
-  Run run(resolved, control);
+  Run run(resolved, control, purpose.pages_per_extent);
   run.prepare();
   if (scenario.workload.sustained != Sustained::off && scenario.measure == Measure::transactions)
     run.settling.emplace(run.host, scenario.workload.duration, purpose.tail_must_settle);
@@ -22,7 +35,10 @@ Result run_once(const Scenario& scenario, const RunControl& control, const Purpo
   collect_load(run, result);
   collect_maintenance(run, result);
   result.bottleneck = find_bottleneck(collect_limits(run, result), scenario.measure);
+  judge_memory(resolved, result);
+  check_result(run, result);
   if (purpose.enlarge) purpose.enlarge(result);
+  judge_disk_space(resolved.storage, result);
   collect_warnings(run, result);
   result.symptoms = find_symptoms(result, resolved.workload);
   if (run.topology) collect_replication(run, result);

@@ -9,7 +9,8 @@ namespace pgwhatif::sim {
 struct Purpose {
   /// Gives a miniature its full-size figures, before they are put into words.
   std::function<void(Result&)> enlarge{};
-  bool tail_must_settle = true;  ///< In a sustained run.
+  bool tail_must_settle = true;       ///< In a sustained run.
+  std::int64_t pages_per_extent = 0;  ///< As StorageContext has it.
 };
 
 /// The scenario as it stands. If it is sustained, `workload.duration` is the expected cycle.

@@ -1,5 +1,6 @@
 #include "simulation/timeline.hpp"
 
+#include <cmath>
 #include <utility>
 
 namespace pgwhatif::sim {
@@ -33,7 +34,9 @@ void Timeline::halve_resolution() {
   for (std::size_t row = 0; row < kMaxRows / 2; ++row) {
     times_[row] = times_[2 * row + 1];
     for (Series& series : series_) {
-      series.values[row] = (series.values[2 * row] + series.values[2 * row + 1]) / 2;
+      const double first = series.values[2 * row];
+      const double second = series.values[2 * row + 1];
+      series.values[row] = series.rate ? (first + second) / 2 : std::fmax(first, second);
     }
   }
   times_.resize(kMaxRows / 2);

@@ -16,7 +16,7 @@ class Timeline {
 
   explicit Timeline(Time origin) : origin_(origin), last_sample_(origin) {}
 
-  /// A column of the probe's value, or of its growth a second.
+  /// A column of the probe's value, or of its growth a second. Merged rows keep the highest value.
   void add_level(const std::string& name, Probe probe);
   void add_rate(const std::string& name, Probe probe);
 

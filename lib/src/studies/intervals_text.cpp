@@ -3,6 +3,7 @@
 #include "pgwhatif/frontend/layout.hpp"
 #include "pgwhatif/intervals.hpp"
 #include "results/text_format.hpp"
+#include "scenario/measured_errors.hpp"
 
 namespace pgwhatif {
 
@@ -21,7 +22,15 @@ std::string to_text(const std::vector<Interval>& intervals) {
                row.model ? part(*row.model) : "unknown"});
     lacks_model_error = lacks_model_error || !row.model;
   }
-  return "90% ranges\n" + table.render(2) +
+  const auto count = [](const char* key) {
+    return measured_error("ranges_held.toml", key).value_or(0);
+  };
+  const std::string record = fmt::format(
+      "Against real runs, the range of TPS has held in {:.0f} of {:.0f} cases of pgbench and "
+      "{:.0f} of {:.0f} of applications.",
+      count("validation_held"), count("validation_tried"), count("applications_held"),
+      count("applications_tried"));
+  return "90% ranges\n" + table.render(2) + wrap(record, "  ") +
          (lacks_model_error ? "  A range whose model error is unknown is too narrow.\n" : "");
 }
 

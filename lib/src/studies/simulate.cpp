@@ -11,6 +11,7 @@
 #include "simulation/run_once.hpp"
 #include "simulation/topology.hpp"
 #include "studies/long_job.hpp"
+#include "studies/margins.hpp"
 #include "studies/planning/miniature.hpp"
 
 namespace pgwhatif {
@@ -60,8 +61,11 @@ Result simulate_sustained(const Scenario& scenario, const RunControl& control) {
 Result simulate(const Scenario& scenario, const RunControl& control) {
   if (scenario.measure == Measure::vacuum && scenario.workload.sustained != Sustained::on)
     return simulate_job(scenario, parts_of_job(scenario), control);
-  return scenario.workload.sustained == Sustained::off ? sim::run_once(scenario, control)
-                                                       : simulate_sustained(scenario, control);
+  Result result = scenario.workload.sustained == Sustained::off
+                      ? sim::run_once(scenario, control)
+                      : simulate_sustained(scenario, control);
+  if (scenario.measure == Measure::transactions) add_margins(result);
+  return result;
 }
 
 }  // namespace pgwhatif

@@ -26,9 +26,16 @@ struct Clients::Client : Session {
   Walk<Executor> walk;
   int type = 0;                    // Of its next transaction,
   std::vector<std::int64_t> keys;  // and the key of each statement's first node.
+  Time began = kNever;
+  Times at_last_end{};
+  Times unlogged{};  // The part of that which no transaction in the log accounts for.
 };
 
 namespace {
+
+void add_difference(Thread::Times& sum, const Thread::Times& later, const Thread::Times& earlier) {
+  for (int state = 0; state < Thread::kStates; ++state) sum[state] += later[state] - earlier[state];
+}
 
 /// The scan that a statement begins with, if its key can be drawn ahead.
 const IndexScan* first_scan(const Statement& statement) {
@@ -82,10 +89,15 @@ Task<> Clients::run(Client& self) {
     if (arrivals_.open_loop() || options_.think_time > Duration{})
       start = co_await wait_for_turn(self);
     const Duration backlog = self.now() - start;
+    self.began = self.now();
     const Outcome outcome = co_await run_transaction(self);
     const int type = self.type;
     plan_next(self);
     co_await self.compute();
+    self.began = kNever;
+    if (outcome == Outcome::deadlocked)
+      add_difference(self.unlogged, self.times(), self.at_last_end);
+    self.at_last_end = self.times();
     if (outcome == Outcome::deadlocked) {
       ++log_.deadlocks;
       continue;
@@ -161,11 +173,22 @@ Task<Clients::Outcome> Clients::run_transaction(Client& self) {
 
 Thread::Times Clients::times() const {
   Thread::Times sum{};
-  for (const auto& client : clients_) {
-    const Thread::Times times = client->times();
-    for (int state = 0; state < Thread::kStates; ++state) sum[state] += times[state];
-  }
+  for (const auto& client : clients_) add_difference(sum, client->times(), {});
   return sum;
+}
+
+Thread::Times Clients::times_of_finished() const {
+  Thread::Times sum{};
+  for (const auto& client : clients_) add_difference(sum, client->at_last_end, client->unlogged);
+  return sum;
+}
+
+std::vector<Time> Clients::running_since() const {
+  std::vector<Time> starts;
+  for (const auto& client : clients_) {
+    if (client->began != kNever) starts.push_back(client->began);
+  }
+  return starts;
 }
 
 Usage Clients::usage() const {
@@ -175,7 +198,11 @@ Usage Clients::usage() const {
 }
 
 void Clients::reset_statistics() {
-  for (const auto& client : clients_) client->reset_statistics();
+  for (const auto& client : clients_) {
+    add_difference(client->at_last_end, {}, client->times());
+    client->unlogged = client->at_last_end;
+    client->reset_statistics();
+  }
 }
 
 }  // namespace pgwhatif::sim

@@ -41,6 +41,10 @@ class Clients {
 
   /// Summed over the backends.
   [[nodiscard]] Thread::Times times() const;
+  /// Of the transactions in the log, each from its start.
+  [[nodiscard]] Thread::Times times_of_finished() const;
+  /// When each transaction that is under way began.
+  [[nodiscard]] std::vector<Time> running_since() const;
   [[nodiscard]] Usage usage() const;
   void reset_statistics();
 

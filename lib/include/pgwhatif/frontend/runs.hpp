@@ -19,6 +19,9 @@ std::string compare_as_text(std::span<const Result> results,
                             std::span<const std::string> labels = {});
 std::string compare_as_json(std::span<const Result> results);
 
+/// Of TPS and the latencies, by their paths in JSON, those whose difference seeds could explain.
+std::vector<std::string> within_noise(const Result& result, const Result& baseline);
+
 /// From what `to_json` wrote.
 Result result_from_json(const std::string& text);
 

@@ -73,6 +73,11 @@ class DeviceImporter {
   void import_synced_write(double seconds, const Source& source) {
     if (has_flush_) return;
     const FioTest* idle = idle_test(write, false);
+    if (tests_.empty() && findings_.options.base.empty() && !findings_.given(table_ + ".profile")) {
+      findings_.warn(source,
+                     "it times only writes, so reads take the default 0.1 ms and the device has no "
+                     "limit of IOPS or throughput; add fio's output (`pgwhatif fio-job`)");
+    }
     if (idle == nullptr) {
       findings_.draft.set(table_ + ".write_latency", from_seconds(seconds), measured(source),
                           "a write and its flush together");
@@ -144,8 +149,15 @@ class DeviceImporter {
       if (is_large(test) == large && test.depth > 2 * kQueueing && rate(&test) > rate(best))
         best = &test;
     }
+    // The fastest job may have been just short of queueing, where a deeper one gained nothing.
+    const auto is_plateau = [&](const FioTest& best) {
+      return std::ranges::any_of(tests_, [&](const FioTest& test) {
+        return is_large(test) == large && direction_of(test) == direction_of(best) &&
+               test.depth >= best.depth && reached_a_limit(test);
+      });
+    };
     const auto is_limit = [&](const FioTest* test) {
-      return test != nullptr && reached_a_limit(*test) &&
+      return test != nullptr && is_plateau(*test) &&
              (throughput == 0 || test->bytes_per_s < 0.9 * throughput);
     };
     const std::string name = large ? "throughput" : "iops";
@@ -225,12 +237,11 @@ void import_device(Sources sources, const std::string& table, Findings& findings
   }
   for (const FioTest& test : tests) {
     const auto same_job = [&](const FioTest& other) {
-      return other.name == test.name && other.source.name > test.source.name;
+      return other.name == test.name && other.source.name != test.source.name;
     };
-    if (const auto other = std::ranges::find_if(tests, same_job); other != tests.end()) {
-      findings.warn(test.source, "it has jobs of the same names as " + other->source.name +
-                                     "; both are taken to be of one device");
-    }
+    if (std::ranges::any_of(tests, same_job))
+      findings.warn(test.source,
+                    "their jobs have the same names, and are taken to be of one device");
   }
   DeviceImporter importer(std::move(tests), table, findings);
   importer.import_tests();

@@ -68,6 +68,12 @@ class JobReader {
   /// Why the job says nothing of the device, or "".
   [[nodiscard]] std::string flaw(const FioTest& test) const {
     if (job_["error"].number() != 0) return "failed";
+    if (job_["mixed"] && !job_["read"])
+      return "adds reads and writes up (run it without unified_rw_reporting)";
+    for (const char* name : {"gtod_reduce", "disable_lat", "disable_clat"}) {
+      if (test.depth <= 0 && !option(name).empty() && option(name) != "0")
+        return fmt::format("has no latencies (run it without {})", name);
+    }
     if (test.iops() <= 0 || test.depth <= 0 || test.bytes_per_s <= 0)
       return "has no requests with a latency";
     if (syncs_each_write()) {

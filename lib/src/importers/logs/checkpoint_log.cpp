@@ -9,7 +9,9 @@
 
 namespace pgwhatif::importers {
 
-bool is_checkpoint_log(std::string_view text) { return contains(text, "point complete: wrote "); }
+bool is_checkpoint_log(std::string_view text) {
+  return contains(text, "point complete:") && contains(text, ": wrote ");
+}
 
 // `write=` is not observed: the checkpointer paces itself, so it tells nothing of the device.
 void import_checkpoint_logs(Sources sources, Findings& findings) {
@@ -25,7 +27,9 @@ void import_checkpoint_logs(Sources sources, Findings& findings) {
       }
       if (contains(line, "restartpoint complete:"))
         findings.warn(source, "a standby's restartpoints are not used");
-      const auto written = number_after(line, "checkpoint complete: wrote ");
+      // Version 19 repeats the cause before "wrote".
+      const auto written =
+          number_after(text_after(line, "checkpoint complete").value_or(""), ": wrote ");
       const auto sync_s = number_after(line, " sync=");
       if (!written || !sync_s) continue;
       if (!paced) {

@@ -8,6 +8,8 @@
 
 #include "importers/importer.hpp"
 #include "importers/scan.hpp"
+#include "importers/settings/settings.hpp"
+#include "scenario/postgres_settings.hpp"
 #include "scenario/tables.hpp"
 
 namespace pgwhatif::importers {
@@ -27,6 +29,7 @@ struct Run {
   std::vector<double> progress_tps{};
   std::string mode{};
   std::vector<std::string> definitions{};  ///< Of -D, if the command line is shown.
+  std::vector<Setting> settings{};         ///< Of each ALTER SYSTEM before it in the transcript.
   std::optional<double> version{}, scale{}, clients{}, duration_s{}, processed{}, requested{},
       tps{}, latency_ms{}, lag_ms{}, failed{}, skipped{};
   bool aborted = false;
@@ -82,7 +85,33 @@ std::vector<std::string> definitions_in(std::string_view line) {
   return definitions;
 }
 
-std::vector<Run> read_runs(const Source& source) {
+/// Notes what a line of a transcript does to the server. False if nothing.
+bool read_change(std::string_view line, int number, Run& next, Findings& findings) {
+  const std::string lower = to_lower(line);
+  if (const auto rest = text_after(lower, "alter system set ")) {
+    const std::size_t end = rest->find_first_of(" =");
+    std::string_view value = trim(rest->substr(std::min(end, rest->size())));
+    value = trim(value.substr(value.starts_with("to ") ? 3 : value.starts_with('=') ? 1 : 0));
+    value = value.substr(0, value.find_first_of(";\""));
+    // Units keep their case.
+    std::string text(line.substr(value.data() - lower.data(), value.size()));
+    std::erase(text, '\'');
+    Setting setting{std::string(rest->substr(0, end)), text, next.source.name, number};
+    if (classify_setting(setting.name) == SettingClass::modelled) {
+      next.settings.push_back(std::move(setting));
+      return true;
+    }
+  }
+  const auto changes = {"alter system ", "alter database ", "alter role ", "alter user ",
+                        "alter table ",  "create index ",   "pgoptions="};
+  if (std::ranges::none_of(changes, [&](const char* words) { return contains(lower, words); }))
+    return false;
+  findings.warn({fmt::format("{}:{}", next.source.name, number)},
+                "this change to the server is not applied to the runs after it");
+  return !contains(line, "pgbench ");
+}
+
+std::vector<Run> read_runs(const Source& source, Findings& findings) {
   std::vector<Run> runs;
   Run next{.source = source};  // Gathers what is printed before a summary.
   int number = 0;
@@ -90,10 +119,12 @@ std::vector<Run> read_runs(const Source& source) {
   for (const std::string_view untrimmed : split(source.text, '\n')) {
     ++number;
     const std::string_view line = trim(untrimmed);
+    if (read_change(line, number, next, findings)) continue;
     if (const auto type = text_after(line, "transaction type:")) {
       next.line = number;
       next.scripts = {{std::string(*type)}};
-      runs.push_back(std::exchange(next, {.source = source}));
+      runs.push_back(next);
+      next = {.source = source, .settings = runs.back().settings};
     } else if (const auto banner = text_after(line, "pgbench (")) {
       next.version = number_after(*banner, contains(*banner, "server ") ? "server " : "");
     } else if (contains(line, "pgbench ") && contains(line, " -")) {
@@ -170,6 +201,13 @@ Overrides settings_of(const Run& run, Findings& findings) {
                         {"workload.protocol", run.mode == "prepared" ? "prepared" : "simple"},
                         {"workload.duration", fmt::format("{}s", seconds)},
                         {"workload.rate", fmt::format("{}", significant(rate))}};
+  for (const Setting& setting : run.settings) {
+    const std::string key = "postgres." + setting.name;
+    std::erase_if(settings, [&](const auto& earlier) { return earlier.first == key; });
+    settings.emplace_back(key, setting.value);
+    findings.warn({fmt::format("{}:{}", setting.file, setting.line)},
+                  "ALTER SYSTEM is taken to be in force for the runs after it");
+  }
   const auto is_builtin = [](const Script& script) {
     return builtin_name(script.name).has_value();
   };
@@ -249,7 +287,7 @@ bool is_pgbench_output(std::string_view text) {
 void import_pgbench_output(Sources sources, Findings& findings) {
   Overrides first;
   for (const Source& source : sources) {
-    const std::vector<Run> runs = read_runs(source);
+    const std::vector<Run> runs = read_runs(source, findings);
     for (const Run& run : runs) {
       const std::string which =
           runs.size() > 1 ? fmt::format("run {}", &run - runs.data() + 1) : "the run";

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <cmath>
 #include <filesystem>
 #include <map>
 
@@ -44,13 +45,16 @@ std::string evaluate_formula(const Setting& setting, Findings& findings) {
            {"dbinstancevcpu", std::to_string(options.vcpus)}}) {
     boost::replace_all(formula, from, to);
   }
+  // RDS's logarithm is to base 2.
+  boost::replace_all(formula, "log(", "log2(");
+  boost::replace_all(formula, "sum(", "plus(");
   const ScriptValue value = ScriptEvaluator().evaluate_text(formula);
   if (!value.is_constant())
     throw InputError("the formula is not understood; import pg_settings instead");
   findings.warn({setting.file},
                 "formulas are evaluated with the host's whole memory, of which RDS "
                 "counts a little less; pg_settings has the true values");
-  return fmt::format("{:.0f}", value.low);
+  return fmt::format("{:.0f}", std::trunc(value.low));
 }
 
 /// Drafts the setting if it changes `scenario`, which checks it and gives its usual spelling.
@@ -68,6 +72,20 @@ void apply_modelled(const Setting& setting, OriginKind kind, Scenario& scenario,
   throw InputError(fmt::format("{}{}: {}", setting.file,
                                setting.line > 0 ? fmt::format(":{}", setting.line) : "",
                                error.what()));
+}
+
+/// Where what is in force is not what was written.
+void follow_the_server(std::map<std::string, Setting>& settings) {
+  if (auto status = settings.extract("huge_pages_status");
+      status && status.mapped().value == "on") {
+    status.mapped().name = "huge_pages";
+    settings["huge_pages"] = status.mapped();
+  }
+  // check_wal_buffers raises it to four pages.
+  if (const auto buffers = settings.find("wal_buffers"); buffers != settings.end()) {
+    std::string& value = buffers->second.value;
+    if (const auto pages = read_number(value); pages >= 0 && pages < 4) value = "4";
+  }
 }
 
 /// Tuning guides give the cache three quarters of the memory, and shared buffers a quarter.
@@ -105,6 +123,7 @@ void read_neighbours(const Source& source, std::vector<Setting>& automatic, Find
 void apply_settings(const std::vector<Setting>& settings, OriginKind kind, Findings& findings) {
   std::map<std::string, Setting> last;
   for (const Setting& setting : settings) last[to_lower(setting.name)] = setting;
+  follow_the_server(last);
   // Roomy enough that only the setting itself can be at fault.
   Overrides roomy = {{"host.memory", "4TiB"}, {"workload.clients", "1"}};
   if (findings.version != 0)

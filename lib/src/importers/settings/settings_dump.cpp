@@ -115,6 +115,11 @@ std::vector<Setting> read_settings_dump(const Source& source) {
     }
     if (!record["name"].empty()) settings.push_back(setting_of(record, source, number));
   }
+  if (settings.empty()) {
+    throw InputError(
+        source.name +
+        ": has the header of pg_settings and no rows; export it again without a filter");
+  }
   return settings;
 }
 

@@ -31,7 +31,11 @@ Fields device_fields(DeviceOptions& device) {
        any_throughput},
       shrinking({"bucket_depth", &device.bucket_depth, "Unused rate that can be saved up.",
                  up_to_an_hour}),
-      {"stripes", &device.stripes, "Volumes that share the limits evenly.", {1, 64}},
+      {"stripes",
+       &device.stripes,
+       "Volumes in RAID 0. A profile's limits are multiplied; `size` and any limit that you set "
+       "are those of all together.",
+       {1, 64}},
       {"network_attached", &device.network_attached,
        "Also passes the limits of `host.network_storage`."},
       {"read_latency", &device.read_latency, "Of 8 KiB on an idle device.", {0, 60}},

@@ -184,6 +184,7 @@ Advice advise(const Scenario& scenario, const StudyControl& control) {
   std::vector<std::optional<Assessment>> unchanged;
   for (Change& change : changes) {
     Scenario changed = apply_change(scenario, change);
+    changed.resets = scenario.resets;
     // What a setting does to WAL and checkpoints is too fine for it.
     unchanged.push_back(screens && (change.is_hardware() || estimated.wal.bytes == 0)
                             ? if_nothing_changes(estimated, changed)

@@ -73,7 +73,7 @@ bool Evidence::may_reach(const Guess& guess, const Candidate& candidate, bool at
   double tail_doubt = kTailDoubt;
   std::pair<bool, double> nearest{true, HUGE_VAL};
   for (const Attempt& attempt : attempts_) {
-    if (!speaks_for(attempt, candidate) ||
+    if (!speaks_for(attempt, candidate) || attempt.verdict.miss == Miss::memory ||
         attempt.candidate->data->options.profile != candidate.data->options.profile)
       continue;
     const Assessment& found = attempt.verdict.assessment;
@@ -100,6 +100,7 @@ bool Evidence::may_reach(const Guess& guess, const Candidate& candidate, bool at
 bool Evidence::adds_too_little(const Candidate& candidate, const Attempt& missed) const {
   const Candidate& tried = *missed.candidate;
   const Miss miss = missed.verdict.miss;
+  if (miss == Miss::memory) return candidate.host->options.memory <= tried.host->options.memory;
   if (miss == Miss::none || miss == Miss::capacity || !speaks_for(missed, candidate) ||
       !is_no_faster(candidate.data->options, tried.data->options) ||
       !is_no_faster(candidate.wal_device(), tried.wal_device()))

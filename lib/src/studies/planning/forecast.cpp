@@ -4,10 +4,13 @@
 #include <cmath>
 #include <vector>
 
+#include "estimate/outlook.hpp"
 #include "estimate/scope.hpp"
+#include "pgwhatif/estimate.hpp"
 #include "pgwhatif/plan.hpp"
+#include "results/codes.hpp"
+#include "results/text_format.hpp"
 #include "scenario/resolve.hpp"
-#include "scenario/volumes.hpp"
 #include "studies/planning/threshold.hpp"
 
 namespace pgwhatif {
@@ -33,10 +36,16 @@ Scenario grown(const Scenario& resolved, const Growth& growth, int month) {
   return scenario;
 }
 
-bool overflows(const Scenario& scenario) {
-  return std::ranges::any_of(catalog::volumes_of(scenario), [](const catalog::Volume& volume) {
-    return volume.device->size.count > 0 && volume.needed > volume.device->size;
-  });
+/// By growth, inserts and dead rows together.
+std::optional<Milestone> when_full(Scenario scenario, const Targets& targets, const Growth& growth,
+                                   int months) {
+  if (scenario.storage.data.size.count == 0) return std::nullopt;
+  const Result ahead =
+      estimate(at_rate(std::move(scenario), targets.tps), {growth.data, growth.traffic, months});
+  for (const Milestone& milestone : ahead.estimate->outlook->milestones) {
+    if (milestone.code == notice_code::kDiskFull) return milestone;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -50,13 +59,17 @@ Forecast forecast(const Scenario& scenario, const Targets& targets, const Growth
   while (std::pow(1 + std::max(growth.data, growth.traffic), found.months) > kMostGrowth) {
     --found.months;
   }
-  for (int month = found.months; month >= 0 && overflows(grown(resolved, growth, month)); --month) {
-    found.disk_full_month = month;
+  const std::optional<Milestone> full = when_full(scenario, targets, growth, found.months);
+  if (full) {
+    found.disk_full_month = static_cast<int>(std::ceil(full->time_s / estimation::kMonthSeconds));
+    add_notice(found, {full->code, full->key,
+                       fmt::format("After {}: {}", format_seconds(full->time_s), full->text)});
   }
 
   Judge judge(control, 8);
   const auto case_in = [&](int month) {
     Case then{grown(resolved, growth, month), targets};
+    then.scenario.storage.data.size = {};
     then.targets.tps = std::min(1e7, targets.tps * std::pow(1 + growth.traffic, month));
     return then;
   };

@@ -13,6 +13,7 @@
 #include "estimate/steady_estimate.hpp"
 #include "estimate/sustained_start.hpp"
 #include "results/codes.hpp"
+#include "results/room.hpp"
 #include "scenario/volumes.hpp"
 #include "simulation/run_once.hpp"
 #include "studies/planning/miniature.hpp"
@@ -50,11 +51,8 @@ Scenario with_forced_vacuums(Scenario paced) {
 /// Those that gain dead rows and had no vacuum.
 std::vector<std::string> untested_tables(const Result& result) {
   std::vector<std::string> names;
-  if (!result.autovacuum) return names;
   for (const TableResult& table : result.tables) {
-    if (table.dead_rows > 0 &&
-        std::ranges::count(result.autovacuum->runs, table.name, &VacuumResult::table) == 0)
-      names.push_back(table.name);
+    if (table.vacuum == vacuum_code::kUntested) names.push_back(table.name);
   }
   return names;
 }
@@ -63,8 +61,9 @@ std::vector<std::string> untested_tables(const Result& result) {
 /// user's.
 bool concerns_the_set_up(const Notice& notice) {
   using namespace notice_code;
-  constexpr std::array kCodes{kCacheFilling, kPartOfACycle,   kUnwrittenPages, kFreshTable,
-                              kBurstCredits, kArrivalBacklog, kScanBacklog,    kUnsettled};
+  constexpr std::array kCodes{kCacheFilling, kPartOfACycle, kUnwrittenPages,
+                              kFreshTable,   kBurstCredits, kArrivalBacklog,
+                              kScanBacklog,  kUnsettled,    kStillRunning};
   return std::ranges::count(kCodes, notice.code) > 0;
 }
 
@@ -74,6 +73,8 @@ bool concerns_the_set_up(const Notice& notice) {
 class Loaded {
  public:
   Loaded(const Scenario& scenario, double rate) : steady_(at_rate(scenario, rate)) {
+    // When it fills depends on the target rate, and not on that of a run.
+    steady_.storage.data.size = {};
     const Result estimated = estimation::steady_estimate(steady_);
     tps_ = std::max(estimated.tps, 1e-9);
     // Without WAL, checkpoints do not matter.
@@ -134,8 +135,9 @@ class Judge::Hearing {
     const Result* saturated =
         result_of(flat_out.for_capacity(needed_tps(targets_)), flat_out, flat_out.factor());
     if (saturated == nullptr && paced_) result_of(paced_run(paced_->factor()), *paced_, 1);
-    if (saturated != nullptr && judge_capacity(*saturated, targets_, verdict) && paced_)
-      hear_at_rate();
+    if (saturated == nullptr) return;
+    warn_of_growth(asked.scenario, *saturated);
+    if (judge_capacity(*saturated, targets_, verdict) && paced_) hear_at_rate();
   }
 
   std::vector<Scenario> wanted;  ///< The first is needed. None: the verdict is whole.
@@ -151,6 +153,15 @@ class Judge::Hearing {
     if (factor == 1 && has_recovery(targets_))
       run.replication.failures = {{.kind = FailureKind::primary, .time = run.workload.duration}};
     return run;
+  }
+
+  void warn_of_growth(const Scenario& scenario, const Result& saturated) {
+    const catalog::Volume data = catalog::volumes_of(scenario).front();
+    const double growth = growth_bytes_per_s(saturated) * targets_.tps / saturated.tps;
+    const Bytes size = data.device->size;
+    if (size.count == 0 || !(growth > 0)) return;
+    const double free = std::max<double>(0, size.count - data.needed.count);
+    if (const auto notice = disk_full_notice("data", size, free / growth)) warn(*notice);
   }
 
   void hear_at_rate() {

@@ -104,6 +104,7 @@ class Planner {
     std::vector<Case> cases;
     for (const Candidate* candidate : line) {
       Case& each = cases.emplace_back(Case{replace(scenario_, candidate->changes()), targets_});
+      each.scenario.resets.clear();
       if (search_.exhaustive) each.scenario.workload.sustained = Sustained::full_size;
     }
     const Candidate& candidate = *line.front();

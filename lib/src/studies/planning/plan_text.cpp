@@ -140,7 +140,7 @@ std::string to_text(const MaxRate& rate) {
 std::string to_text(const Forecast& forecast) {
   const std::optional<int>& full = forecast.disk_full_month;
   std::string answer = fmt::format("The targets hold for all {} months.", forecast.months);
-  if (full) answer = "The targets hold for as long as the data fits.";
+  if (full) answer = "The targets hold only for as long as the data fits.";
   if (forecast.target_breaks_month) {
     answer = *forecast.target_breaks_month == 0
                  ? "The targets are already missed."

@@ -77,6 +77,8 @@ bool judge_capacity(const Result& saturated, const Targets& targets, Verdict& ve
   assessment.capacity_tps = saturated.tps;
   assessment.limit = saturated.bottleneck.limit;
   if (targets.tps > 0) assessment.margin = saturated.tps / targets.tps - 1;
+  if (std::ranges::count(saturated.notices, notice_code::kOutOfMemory, &Notice::code) > 0)
+    return misses(verdict, Miss::memory, kPlainMiss, "the connections do not fit in RAM");
   const double needed = needed_tps(targets);
   return saturated.tps >= needed ||
          misses(verdict, Miss::capacity, needed / std::max(saturated.tps, 1e-9),

@@ -13,6 +13,7 @@ namespace pgwhatif::planning {
 enum class Miss : std::uint8_t {
   none,
   capacity,
+  memory,
   latency,
   vacuum,
   vacuum_settings,  ///< PostgreSQL held itself back.

@@ -1,0 +1,56 @@
+#include "scenario/resets.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "results/codes.hpp"
+#include "scenario/schema.hpp"
+#include "scenario/tree.hpp"
+#include "scenario/volumes.hpp"
+
+namespace pgwhatif::schema {
+namespace {
+
+std::string_view last_name_of(std::string_view key) { return key.substr(key.rfind('.') + 1); }
+
+bool sets(const Overrides& overrides, const std::string& key) {
+  return std::ranges::any_of(overrides, [&](const auto& change) {
+    return is_within(key, trim(change.first)) || is_within(trim(change.first), key);
+  });
+}
+
+}  // namespace
+
+bool brings_values(const std::string& key) {
+  return last_name_of(key) == "profile" || last_name_of(key) == "instance";
+}
+
+void note_resets(const Scenario& before, const Overrides& overrides, Scenario& after) {
+  std::erase_if(after.resets, [&](const Notice& old) { return sets(overrides, old.key); });
+  const std::vector<std::string> old_keys = keys(before);
+  for (const auto& [cause, name] : overrides) {
+    if (!brings_values(cause) || std::ranges::count(old_keys, cause) == 0) continue;
+    const std::string table = cause.substr(0, cause.rfind('.'));
+    // Nobody expects one instance's memory or cores of another.
+    const std::string expected = last_name_of(cause) == "instance" ? get_text(before, cause) : "";
+    std::vector<std::string> changes;
+    for (const std::string& key : old_keys) {
+      if (!is_within(key, table) || sets(overrides, key)) continue;
+      const auto origin = before.origins.find(key);
+      if (origin == before.origins.end() || catalog::is_from_entry(expected, origin->second))
+        continue;
+      if (const std::string old = get_text(before, key); old != get_text(after, key)) {
+        changes.push_back(fmt::format("{} from {} to {}", key.substr(table.size() + 1), old,
+                                      get_text(after, key)));
+      }
+    }
+    if (changes.empty()) continue;
+    after.resets.push_back({notice_code::kValuesReset, table,
+                            fmt::format("{} = {} also changed {}. Set again what should stay.",
+                                        cause, get_text(after, cause), join(changes, ", "))});
+  }
+}
+
+}  // namespace pgwhatif::schema
