@@ -193,6 +193,8 @@ void kill_rows(BufferPool& pool, Table& table, const DeadRowOptions& options, Ra
       std::min(options.count, divide_up(table.options().rows, options.stride));
   std::int64_t removed = 0;
   const double step = stride / table.shape().rows_per_page;
+  if (heap.statistics.dead_rows == 0)
+    fork.summary->note_even_spacing(static_cast<std::int64_t>(std::ceil(count * step)));
   for_each_block(count, step, heap.loaded_pages(), [&](std::int64_t block, std::int64_t rows) {
     pool.edit(fork.page(block), Expect::settled, [&](PageState& page) {
       if (fork.layout.nearly_full(page)) heap.count_dead(block, -page.prune(1, 0).hot);

@@ -45,7 +45,7 @@ void PageSummary::Extent::absorb(const Extent& other) {
 
 PageSummary::PageSummary(std::int64_t pages, std::int64_t extent_budget, PageState pristine,
                          Random random)
-    : pages_(pages), pristine_(pristine), random_(random) {
+    : pages_(pages), loaded_pages_(pages), pristine_(pristine), random_(random) {
   while (pages >> shift_ > extent_budget && shift_ < kMaxShift) ++shift_;
   per_page_ = 1.0 / static_cast<double>(1 << shift_);
   extents_ = LargeArray<Extent>(2 * std::max(extent_budget, pages >> shift_) + 2);
@@ -184,9 +184,21 @@ void PageSummary::open(std::int64_t block, Lsn redo,
   OpenExtent opened{block, block >> shift_ << shift_, {}};
   const bool all_stored = at(block).resident == 0;
   opened.pages.resize(pages_in_extent_of(block));
-  for (std::int64_t each = opened.first; opened.covers(each); ++each) {
+  const Extent& extent = at(block);
+  const bool even = extent.last_change == 0 && opened.first < evenly_spaced_to_;
+  std::int64_t spacing = 0;
+  // From the end, where the pages that were added are, and none of those is as loaded.
+  for (std::int64_t each = extent_end(block) - 1; each >= opened.first; --each) {
+    Expect expect = each >= loaded_pages_ ? Expect::changed : Expect::anything;
+    if (even && each < loaded_pages_) {
+      spacing = each < evenly_spaced_to_ ? spacing + 1 : 0;
+      const bool due =
+          spacing > 0 && spacing * extent.worn[kUnsettled] >= each - opened.first + spacing;
+      if (due) spacing = 0;
+      expect = due ? Expect::unsettled : Expect::settled;
+    }
     if (all_stored || !is_resident(each))
-      opened.pages[each - opened.first] = take(each, Expect::anything, redo);
+      opened.pages[each - opened.first] = take(each, expect, redo);
   }
   open_.push_back(std::move(opened));
 }

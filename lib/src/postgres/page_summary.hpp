@@ -71,6 +71,9 @@ class PageSummary {
   void open(std::int64_t block, Lsn redo, const std::function<bool(std::int64_t)>& is_resident);
   void close(std::int64_t opened_block, Lsn redo);
 
+  /// The unsettled pages are evenly spaced up to this block, which sums alone would not show.
+  void note_even_spacing(std::int64_t end) { evenly_spaced_to_ = end; }
+
   /// Replaces the state of an untouched file with a sample of `describe(block)`.
   struct Sample {
     PageState state;
@@ -125,6 +128,8 @@ class PageSummary {
   void halve_resolution();
 
   std::int64_t pages_;
+  std::int64_t loaded_pages_;
+  std::int64_t evenly_spaced_to_ = 0;
   PageState pristine_;
   Random random_;
   int shift_ = 0;

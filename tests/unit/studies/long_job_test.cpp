@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "simulation/run_once.hpp"
 #include "support/scenarios.hpp"
 
 namespace pgwhatif::testing {
@@ -56,6 +57,16 @@ TEST(LongJob, SummarisedPagesLoseNoRowsAndSpareNoImages) {
   EXPECT_EQ(coarse.vacuum->rows_removed, 300'001);
   EXPECT_EQ(coarse.tables[0].dead_rows, 0);
   EXPECT_NEAR(coarse.vacuum->wal_full_page_images / exact.wal_full_page_images, 1, 0.03);
+}
+
+TEST(LongJob, SummarisedPagesKeepTheSpacingOfDeadRows) {
+  // One page in 22, so that no run of all-visible pages is long enough to skip.
+  const Scenario sparse =
+      vacuum_of(3'100'000, {{"start.dead_rows.count", "6000"}, {"start.dead_rows.stride", "400"}});
+  const VacuumResult exact = sim::run_once(sparse, {}).vacuum.value();
+  const VacuumResult coarse =
+      sim::run_once(sparse, {}, {.pages_per_extent = 16'384}).vacuum.value();
+  EXPECT_NEAR(coarse.pages_scanned / exact.pages_scanned, 1, 0.01);
 }
 
 }  // namespace
