@@ -11,6 +11,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
 import simulator_speed
+import studies_speed
 from engine_speed import engine
 from pages import fill
 from timing import ROOT
@@ -27,8 +28,9 @@ LONG_PARTS = {
     "sustained": simulator_speed.sustained,
     "outlook": simulator_speed.outlook,
     "day": simulator_speed.day,
-    "plan": simulator_speed.plan,
+    "job": studies_speed.long_job,
 }
+AGAINST_RELEASE = {"release": simulator_speed.against, "studies": studies_speed.studies}
 PARTS = SHORT_PARTS | LONG_PARTS
 
 
@@ -43,24 +45,26 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        default=list(SHORT_PARTS),
         help=f"{', '.join(SHORT_PARTS)} (the default); {', '.join(LONG_PARTS)}; or all",
     )
     parser.add_argument(
         "--size", type=float, default=1, help="a share of the full size; only prints, if not 1"
     )
     parser.add_argument(
-        "--against", type=Path, help="release 0.1.0's command: time only that, beside this build"
+        "--against",
+        type=Path,
+        help=f"release 0.1.0's command; the parts are then {' and '.join(AGAINST_RELEASE)}",
     )
     arguments = parser.parse_args()
-    names = list(PARTS) if arguments.parts == ["all"] else arguments.parts
-    if unknown := set(names) - set(PARTS):
-        parser.error(f"no such part: {', '.join(sorted(unknown))}")
-    parts = {name: PARTS[name] for name in names}
+    parts, usual = PARTS, list(SHORT_PARTS)
     if arguments.against:
-        parts = {"release": partial(simulator_speed.against, arguments.against)}
-    for name, part in parts.items():
-        text = f"{part(arguments.size)}\n\n{machine()}"
+        parts = {name: partial(part, arguments.against) for name, part in AGAINST_RELEASE.items()}
+        usual = list(parts)
+    names = list(parts) if arguments.parts == ["all"] else arguments.parts or usual
+    if unknown := set(names) - set(parts):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    for name in names:
+        text = f"{parts[name](arguments.size)}\n\n{machine()}"
         print(f"{name}\n\n{text}\n", flush=True)
         if arguments.size == 1:
             fill(ROOT / "docs/performance.md", {name: text})

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -44,10 +45,17 @@ def costs(runs: dict[str, Timed]) -> str:
 
 def reference(size: float) -> str:
     seconds = 300 * size
+    shrunk = (
+        "dataset.pgbench_scale=260",
+        "host.memory=512MiB",
+        "postgres.shared_buffers=128MB",
+        "postgres.max_wal_size=512MB",
+    )
     runs = fastest(
         {f"`{name}`": partial(run, name, seconds) for name in ("posette-nvme", "posette-gp3")}
+        | {"`posette-nvme` at 1/128 the size": partial(run, "posette-nvme", seconds / 5, *shrunk)}
     )
-    nvme, gp3 = runs.values()
+    nvme, gp3, _ = runs.values()
     return costs(runs) + verdicts(
         at_most("`posette-nvme`, time", nvme.seconds, 15, " s"),
         at_least("`posette-nvme` against real time", seconds / nvme.seconds, 40, "×"),
@@ -172,17 +180,19 @@ def day(size: float) -> str:
     return costs({"`posette-gp3` with autovacuum": timed}) + verdicts(time)
 
 
-def plan(size: float) -> str:
-    targets = ("--tps", 5000 * size, "--p99", "50ms", "--headroom", "20%")
-    timed = pgwhatif("plan", "posette-gp3", *targets, "--threads", 2)
-    return verdicts(at_most("Time on two threads", timed.seconds, 300, " s"))
-
-
 def sweep(size: float) -> str:
     axes = ("--vary", "storage.data.iops=3000,4000,5000,6000", "--vary", "workload.clients=32,64")
     settings = (f"workload.duration={120 * size}s",)
     command = partial(pgwhatif, "sweep", "posette-gp3", *axes, "--threads", settings=settings)
-    runs = fastest({threads: partial(command, threads) for threads in ("1", "2")})
-    one, two = (timed.seconds for timed in runs.values())
+
+    def two_commands() -> Timed:
+        with ThreadPoolExecutor(2) as pool:
+            return max(pool.map(command, (1, 1)), key=attrgetter("seconds"))
+
+    runs = fastest({"1": partial(command, 1), "2": partial(command, 2), "apart": two_commands})
+    one, two, apart = (timed.seconds for timed in runs.values())
     label = f"Two threads ({rounded(two)} s) against one ({rounded(one)} s)"
-    return verdicts(at_least(label, one / two, 1.8, "×"))
+    return verdicts(at_least(label, one / two, 1.8, "×")) + (
+        f"\n\nTwo separate commands side by side take {rounded(apart)} s, which is "
+        f"{2 * one / apart:.2f}× for two processes that share nothing."
+    )

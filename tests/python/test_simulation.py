@@ -60,6 +60,8 @@ def test_compare_labels_rows_by_what_differs(scenario, result):
     assert list(table.index) == [f"small (storage.data.iops={iops})" for iops in (3000, 6000)]
     assert table["tps"].iloc[0] == result.tps
     assert table["speedup"].iloc[1] == table["tps"].iloc[1] / result.tps > 1
+    assert "tps" not in table["within_noise"].iloc[1]
+    assert "tps" in pg.compare(result, result)["within_noise"].iloc[1]
 
 
 def test_compare_takes_labels_and_other_measures(result, vacuum_result):

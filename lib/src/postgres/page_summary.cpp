@@ -153,6 +153,7 @@ void PageSummary::halve_resolution() {
   extents_ = std::move(merged);
   ++shift_;
   per_page_ /= 2;
+  most_moved_ *= 2;
 }
 
 void PageSummary::note_room(std::int64_t block) {
@@ -221,7 +222,7 @@ void PageSummary::fill(const std::function<Sample(std::int64_t)>& describe) {
     const std::int64_t pages = std::min(step, pages_ - block);
     const Sample sample = describe(block);
     at(block).add(sample.state, pages);
-    at(block).moved_rows += sample.moved_rows * pages;
+    note_moved_rows(block, sample.moved_rows * pages);
   }
 }
 

@@ -2,6 +2,7 @@
 // extents, from which a page's state is drawn when it is read. With a page an extent it is exact.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -42,7 +43,11 @@ class PageSummary {
   std::int64_t extend();
 
   /// Rows that no longer live on the page into which they were loaded.
-  void note_moved_rows(std::int64_t block, std::int64_t rows) { at(block).moved_rows += rows; }
+  void note_moved_rows(std::int64_t block, std::int64_t rows) {
+    most_moved_ = std::max(most_moved_, at(block).moved_rows += rows);
+  }
+  /// No block has more, and this costs no cache miss.
+  [[nodiscard]] double most_moved_rows_per_page() const { return most_moved_ * per_page_; }
   [[nodiscard]] double moved_rows_per_page(std::int64_t block) const {
     return at(block).moved_rows * per_page_;
   }
@@ -134,6 +139,7 @@ class PageSummary {
   Random random_;
   int shift_ = 0;
   double per_page_ = 1;
+  std::uint32_t most_moved_ = 0;
   LargeArray<Extent> extents_;
   std::vector<OpenExtent> open_;
   std::int64_t noted_room_ = 0;

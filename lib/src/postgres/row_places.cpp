@@ -17,10 +17,11 @@ std::int64_t RowPlaces::find(std::int64_t key) const {
   if (const Place& place = exact_[key % kExactRows]; place.key_after == key + 1) return place.block;
   const std::int64_t home = home_block(key);
   if (moved_to_new_pages_ + moved_to_old_pages_ == 0) return home;
-  const double moved = fork_.summary->moved_rows_per_page(home);
-  if (moved == 0) return home;
   const std::uint64_t hash = scramble(key);
-  if (to_unit(hash) * std::min<double>(shape_.rows_per_page, key_count_) >= moved) return home;
+  const double rank = to_unit(hash) * std::min<double>(shape_.rows_per_page, key_count_);
+  if (rank >= fork_.summary->most_moved_rows_per_page() ||
+      rank >= fork_.summary->moved_rows_per_page(home))
+    return home;
   const std::int64_t added = fork_.pages() - loaded_pages_;
   if (added > 0 &&
       reduce(scramble(hash), moved_to_new_pages_ + moved_to_old_pages_) >= moved_to_old_pages_) {
