@@ -5,6 +5,7 @@
 
 #include "scenario/schema.hpp"
 #include "support/scenarios.hpp"
+#include "validation/random_scenario.hpp"
 
 namespace pgwhatif::testing {
 namespace {
@@ -50,6 +51,12 @@ TEST(Bottleneck, RelaxingTheNamedLimitHelpsMost) {
     EXPECT_EQ(best.second, key) << changes.front().first;
   }
   EXPECT_EQ(named.size(), kRelaxations.size());
+}
+
+TEST(Bottleneck, AFlushThatQueuesForACoreIsNotTheDevicesDoing) {
+  const Result crowded = simulate(busy_scenario(552));
+  ASSERT_GT(crowded.wal.flush_ms, 50 * crowded.devices[0].by_cause.at("wal_write").latency_ms);
+  EXPECT_TRUE(crowded.bottleneck.limit.starts_with("CPU")) << crowded.bottleneck.limit;
 }
 
 }  // namespace

@@ -73,8 +73,8 @@ TEST(Invariants, HoldOverRandomScenarios) {
     const Scenario scenario = random_scenario(seed);
     const Result result = simulate(scenario);
     for (const auto& [name, value] : metrics(result)) {
-      EXPECT_FALSE(std::isinf(value) || (value < 0 && !name.ends_with("start_s")))
-          << name << " is " << value;
+      const bool has_a_sign = name.ends_with("start_s") || name.ends_with("headroom");
+      EXPECT_FALSE(std::isinf(value) || (value < 0 && !has_a_sign)) << name << " is " << value;
     }
     EXPECT_EQ(std::isnan(result.latency_ms.mean), result.transactions == 0);
     for (const Notice& notice : result.notices)

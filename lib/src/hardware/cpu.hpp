@@ -111,6 +111,8 @@ class Thread : public Process {
   /// Time in each state since the last `reset_times`.
   [[nodiscard]] Times times() const;
   void reset_times();
+  /// Of those, the time on a core or in its queue. Only for the thread itself to ask.
+  [[nodiscard]] Duration cpu_time() const { return times_[kOnCpu]; }
 
  private:
   void enter(int state) {

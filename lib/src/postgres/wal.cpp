@@ -65,6 +65,8 @@ Task<> Wal::join_flush(Backend& backend, Lsn lsn) {
   }
   if (lsn <= flushed_) co_return;
   locked_ = true;
+  const Time locked_at = backend.now();
+  const Duration cpu_before = backend.cpu_time();
   co_await backend.compute();
   if (options_.commit_delay > Duration{} && options_.fsync &&
       siblings_of(backend) >= options_.commit_siblings) {
@@ -72,6 +74,9 @@ Task<> Wal::join_flush(Backend& backend, Lsn lsn) {
     co_await backend.sleep(options_.commit_delay);
   }
   co_await write_locked(backend, inserted_, true);
+  counters.locked_time += backend.now() - locked_at;
+  // Its times may have been reset meanwhile.
+  counters.locked_on_cpu += std::max(backend.cpu_time() - cpu_before, Duration{});
   unlock();
 }
 

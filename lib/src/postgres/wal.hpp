@@ -22,6 +22,8 @@ struct WalCounters {
   std::int64_t bytes = 0;
   std::int64_t flushes = 0;
   Duration flush_time{};
+  Duration locked_time{};    ///< By flushes that commits asked for,
+  Duration locked_on_cpu{};  ///< and the part of it in which their process needed a core.
 };
 
 class Wal {

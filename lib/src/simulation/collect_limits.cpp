@@ -78,9 +78,13 @@ std::vector<Limit> collect_limits(Run& run, const Result& result) {
   const BlockDevice& source = measure == Measure::decode ? wal : data;
   shares.add_wait(share("reads"), source, source.counters.reads(), false);
   shares.add_wait(share("writes"), data, data.counters.writes(), true);
-  shares.add_wait(share("wal"), wal, wal.counters.of(IoCause::wal_write), true);
+  // Commits also wait while the process that flushes for them queues for a core.
+  const WalCounters& flushes = run.host.wal().counters;
+  const double for_cpu =
+      share("wal") * ratio(flushes.locked_on_cpu.count(), flushes.locked_time.count());
+  shares.add_wait(share("wal") - for_cpu, wal, wal.counters.of(IoCause::wal_write), true);
 
-  shares.add(cpu_limit(result.cpu_busy_cores / machine.cpu().cores()), share("cpu"));
+  shares.add(cpu_limit(result.cpu_busy_cores / machine.cpu().cores()), share("cpu") + for_cpu);
   shares.add(kRowLocks, share("locks"));
   shares.add({"synchronous replication", "postgres.synchronous_commit"}, share("replication"));
   shares.add(kCostLimit, share("cost delay"));
