@@ -112,7 +112,7 @@ class Thread : public Process {
   [[nodiscard]] Times times() const;
   void reset_times();
   /// Of those, the time on a core or in its queue. Only for the thread itself to ask.
-  [[nodiscard]] Duration cpu_time() const { return times_[kOnCpu]; }
+  [[nodiscard]] Duration cpu_time() const { return times_[kOnCpu] + (now() - since_); }
 
  private:
   void enter(int state) {

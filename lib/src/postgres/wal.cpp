@@ -61,7 +61,9 @@ Task<> Wal::join_flush(Backend& backend, Lsn lsn) {
   lsn = std::min(lsn, inserted_);
   while (locked_ && lsn > flushed_) {
     const auto waiting = backend.waiting_for(WaitEvent::wal_lock);
+    ++flush_waiters_;
     co_await lock_waiters_.wait(backend);
+    --flush_waiters_;
   }
   if (lsn <= flushed_) co_return;
   locked_ = true;
@@ -74,9 +76,11 @@ Task<> Wal::join_flush(Backend& backend, Lsn lsn) {
     co_await backend.sleep(options_.commit_delay);
   }
   co_await write_locked(backend, inserted_, true);
-  counters.locked_time += backend.now() - locked_at;
+  const Duration held = backend.now() - locked_at;
   // Its times may have been reset meanwhile.
-  counters.locked_on_cpu += std::max(backend.cpu_time() - cpu_before, Duration{});
+  const Duration on_cpu = std::clamp(backend.cpu_time() - cpu_before, Duration{}, held);
+  counters.waited_s += (1 + flush_waiters_) * to_seconds(held);
+  counters.waited_for_cpu_s += (1 + flush_waiters_) * to_seconds(on_cpu);
   unlock();
 }
 

@@ -22,8 +22,8 @@ struct WalCounters {
   std::int64_t bytes = 0;
   std::int64_t flushes = 0;
   Duration flush_time{};
-  Duration locked_time{};    ///< By flushes that commits asked for,
-  Duration locked_on_cpu{};  ///< and the part of it in which their process needed a core.
+  double waited_s = 0;          ///< For the flushes that commits asked for, by all who waited,
+  double waited_for_cpu_s = 0;  ///< and the part in which the flushing process needed a core.
 };
 
 class Wal {
@@ -86,6 +86,7 @@ class Wal {
   WalSegments segments_;
   bool locked_ = false;  // WALWriteLock
   WaitQueue lock_waiters_;
+  int flush_waiters_ = 0;
   std::vector<WalListener*> listeners_;
 };
 

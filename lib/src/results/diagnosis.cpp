@@ -14,7 +14,10 @@ namespace {
 
 /// A full pool binds only if the clients are not just queueing for something else that is full.
 int rank_of(const Limit& limit, double locks_share) {
-  if (limit.utilisation.value_or(0) < 0.9) return 0;
+  const double used = limit.utilisation.value_or(0);
+  // It is full in bursts, and lets nothing else add more than a quarter.
+  if (used >= 0.8 && limit.time_share >= 0.25) return 2;
+  if (used < 0.9) return 0;
   if (limit.key == kClientPool.key) return locks_share < 0.5 ? 1 : 0;
   return limit.time_share >= 0.05 || limit.key == kArrivalRate.key ? 2 : 0;
 }

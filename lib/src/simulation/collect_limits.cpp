@@ -80,8 +80,7 @@ std::vector<Limit> collect_limits(Run& run, const Result& result) {
   shares.add_wait(share("writes"), data, data.counters.writes(), true);
   // Commits also wait while the process that flushes for them queues for a core.
   const WalCounters& flushes = run.host.wal().counters;
-  const double for_cpu =
-      share("wal") * ratio(flushes.locked_on_cpu.count(), flushes.locked_time.count());
+  const double for_cpu = share("wal") * ratio(flushes.waited_for_cpu_s, flushes.waited_s);
   shares.add_wait(share("wal") - for_cpu, wal, wal.counters.of(IoCause::wal_write), true);
 
   shares.add(cpu_limit(result.cpu_busy_cores / machine.cpu().cores()), share("cpu") + for_cpu);
