@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/codes.hpp"
 #include "estimate/coarse_timeline.hpp"
 #include "estimate/scope.hpp"
 #include "estimate/table_history.hpp"
-#include "results/codes.hpp"
 #include "results/text_format.hpp"
 #include "workload/load_curve.hpp"
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "core/codes.hpp"
 #include "estimate/credits.hpp"
 #include "kernel/dirty_throttle.hpp"
-#include "results/codes.hpp"
 #include "results/input_notices.hpp"
 #include "results/text_format.hpp"
 #include "simulation/topology.hpp"

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/codes.hpp"
 #include "estimate/figures.hpp"
 #include "estimate/scope.hpp"
 #include "estimate/sustained_start.hpp"
 #include "estimate/vacuuming.hpp"
-#include "results/codes.hpp"
 #include "results/diagnosis.hpp"
 #include "results/notices.hpp"
 #include "results/room.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "access/server_rules.hpp"
-#include "results/codes.hpp"
+#include "core/codes.hpp"
 #include "results/diagnosis.hpp"
 #include "results/notices.hpp"
 #include "results/text_format.hpp"

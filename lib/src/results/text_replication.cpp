@@ -1,8 +1,8 @@
 // The report's sections on standbys, the archive, failover and ClickHouse.
 #include <fmt/core.h>
 
+#include "core/codes.hpp"
 #include "pgwhatif/frontend/layout.hpp"
-#include "results/codes.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
 

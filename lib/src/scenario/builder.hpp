@@ -36,7 +36,7 @@ class Builder : private Assigner {
     std::filesystem::path directory;
   };
 
-  void set(const Leaf& leaf, const Node& node) override;
+  void set(const Leaf& leaf, const Node& given) override;
   void enter(const std::string& key, bool replaced) override;
   void unknown(const Fields& fields, const std::string& table_key, const Node& node) override;
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "core/codes.hpp"
 #include "core/text.hpp"
-#include "results/codes.hpp"
 #include "scenario/schema.hpp"
 #include "scenario/tree.hpp"
 #include "scenario/volumes.hpp"

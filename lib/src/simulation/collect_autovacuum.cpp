@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "access/server_rules.hpp"
-#include "results/codes.hpp"
+#include "core/codes.hpp"
 #include "results/text_format.hpp"
 #include "simulation/collect.hpp"
 

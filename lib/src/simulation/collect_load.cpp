@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "results/codes.hpp"
+#include "core/codes.hpp"
 #include "simulation/collect.hpp"
 
 namespace pgwhatif::sim {

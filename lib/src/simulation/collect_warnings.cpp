@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/codes.hpp"
 #include "postgres/history.hpp"
-#include "results/codes.hpp"
 #include "results/input_notices.hpp"
 #include "results/text_format.hpp"
 #include "simulation/collect.hpp"

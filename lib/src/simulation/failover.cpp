@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "results/codes.hpp"
+#include "core/codes.hpp"
 
 namespace pgwhatif::sim {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "results/codes.hpp"
+#include "core/codes.hpp"
 #include "results/notices.hpp"
 #include "results/text_format.hpp"
 #include "simulation/collect.hpp"

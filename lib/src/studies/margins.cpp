@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/codes.hpp"
 #include "estimate/steady_estimate.hpp"
 #include "estimate/sustained_start.hpp"
-#include "results/codes.hpp"
 #include "results/diagnosis.hpp"
 #include "results/notices.hpp"
 #include "results/text_format.hpp"

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <vector>
 
+#include "core/codes.hpp"
 #include "estimate/outlook.hpp"
 #include "estimate/scope.hpp"
 #include "pgwhatif/estimate.hpp"
 #include "pgwhatif/plan.hpp"
-#include "results/codes.hpp"
 #include "results/text_format.hpp"
 #include "scenario/resolve.hpp"
 #include "studies/planning/threshold.hpp"

@@ -8,11 +8,11 @@
 #include <cmath>
 #include <utility>
 
+#include "core/codes.hpp"
 #include "core/machine.hpp"
 #include "core/time.hpp"
 #include "estimate/steady_estimate.hpp"
 #include "estimate/sustained_start.hpp"
-#include "results/codes.hpp"
 #include "results/room.hpp"
 #include "scenario/volumes.hpp"
 #include "simulation/run_once.hpp"
@@ -277,6 +277,7 @@ std::vector<Verdict> Judge::assess_all(std::span<const Case> cases) {
     std::ranges::move(Hearing(*this, each).wanted, std::back_inserter(wanted));
   run(wanted);
   std::vector<Verdict> verdicts;
+  verdicts.reserve(cases.size());
   for (std::size_t at = 0; at < cases.size(); ++at) verdicts.push_back(assess(cases.subspan(at)));
   return verdicts;
 }

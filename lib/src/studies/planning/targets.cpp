@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "analytic/checkpoints.hpp"
+#include "core/codes.hpp"
 #include "core/time.hpp"
-#include "results/codes.hpp"
 #include "results/text_format.hpp"
 #include "studies/planning/miniature.hpp"
 
