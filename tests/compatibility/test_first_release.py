@@ -164,3 +164,8 @@ def test_cpp_structs_and_enumerations_grow_only_at_the_end():
 def test_a_python_program_runs(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(Path(pg.__file__).parents[1])}
     subprocess.run([sys.executable, STORED / "program.py", tmp_path], env=environment, check=True)
+
+
+def test_a_complete_scenario_keeps_writeback_unthrottled():
+    stored = pg.Result.load(STORED / "result.h5").scenario
+    assert stored.replace({"workload.clients": 3})["storage.data.wbt_latency"] == "0s"

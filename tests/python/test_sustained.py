@@ -20,7 +20,7 @@ def sustained(small, changes, how="on"):
 
 
 def test_it_covers_whole_cycles_and_agrees_with_a_long_run(small):
-    cycles = {"postgres.checkpoint_timeout": "30s"}
+    cycles = {"postgres.checkpoint_timeout": "30s", "storage.data.wbt_latency": "0s"}
     found = sustained(small, cycles)
     assert found.sustained["settled"]
     assert found.elapsed_s == pytest.approx(30 * found.sustained["periods"], abs=1)

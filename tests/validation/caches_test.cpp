@@ -96,15 +96,32 @@ TEST(Starts, ReadersHaveAlreadyHintedMostPagesOfAnAgedTable) {
 
 TEST(Starts, SteadyHasTheDirtyBuffersOfOneCheckpointCycle) {
   // Shared buffers outlast a cycle here, so the checkpointer writes nearly everything.
-  const Overrides roomy{{"dataset.fillfactor", "90"},
-                        {"host.memory", "1GiB"},
-                        {"postgres.shared_buffers", "512MB"},
-                        {"postgres.checkpoint_timeout", "30s"},
-                        {"storage.data.iops", "1000"}};
+  const Overrides roomy{
+      {"dataset.fillfactor", "90"},         {"host.memory", "1GiB"},
+      {"postgres.shared_buffers", "512MB"}, {"postgres.checkpoint_timeout", "30s"},
+      {"storage.data.wbt_latency", "0s"},   {"storage.data.iops", "1000"}};
   const Result from_warm = run({{"workload.duration", "600s"}}, roomy);
   const Result computed = run({{"start.cache", "steady"}, {"workload.duration", "60s"}}, roomy);
   EXPECT_NEAR(computed.tps / tail_tps(from_warm, 300), 1, 0.03);
   EXPECT_TRUE(warns(run({}, roomy), "have been written"));
+  // Throttled, the checkpointer falls further behind for several cycles.
+  EXPECT_TRUE(warns(run({{"start.cache", "steady"},
+                         {"workload.duration", "60s"},
+                         {"storage.data.wbt_latency", "2ms"}},
+                        roomy),
+                    "waiting to be written"));
+}
+
+TEST(Starts, SteadyHasTheBacklogOfThrottledWriteback) {
+  const Overrides saturated{{"start.cache", "steady"},        {"start.table", "aged"},
+                            {"workload.clients", "64"},       {"host.memory", "1GiB"},
+                            {"dataset.pgbench_scale", "800"}, {"workload.duration", "20s"}};
+  const Result filled = run({}, saturated);
+  EXPECT_GT(filled.timeline.at("dirty_bytes").front(), 0.14 * filled.caches.page_cache_bytes);
+  EXPECT_NEAR(filled.tps / run({{"start.lead_in", "5min"}}, saturated).tps, 1, 0.1);
+  EXPECT_GT(run({{"start.lead_in", "5s"}}, saturated).tps, 1.15 * filled.tps);
+  EXPECT_TRUE(warns(filled, "holds writes back"));
+  EXPECT_FALSE(warns(run({{"storage.data.wbt_latency", "0s"}}, saturated), "holds writes back"));
 }
 
 TEST(Starts, PriorUpdatesGiveTheHotShareOfThatAge) {

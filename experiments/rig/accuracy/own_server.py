@@ -19,12 +19,13 @@ def fio_of(case: Case) -> Path:
 
 
 def predictions() -> list[tuple[Case, Document]]:
-    """For the watched case first. Of its set-up only the host's memory and cores are used."""
+    """For the watched case first. Of its set-up only memory, cores and throttling are used."""
     watched = read_case(WATCHED)
     snapshots = [MEASUREMENTS / f"output/{WATCHED}-{end}.json" for end in ("before", "after")]
     host = [
         f"--set=host.memory={watched.setup['ram_mib']}MiB",
         f"--set=host.vcpus={watched.setup['host']['vcpus']}",
+        f"--set=storage.data.wbt_latency={watched.setup['wbt_lat_usec']}us",
     ]
     with TemporaryDirectory() as folder:
         today, observed, calibrated, other = (

@@ -5,6 +5,7 @@
 
 #include "core/time.hpp"
 #include "hardware/cpu.hpp"
+#include "hardware/writeback_throttle.hpp"
 
 namespace pgwhatif::estimation {
 namespace {
@@ -31,8 +32,10 @@ class QueueModel {
     for (const ClientCount& group : groups) clients_ += group.clients;
   }
 
-  Phases solve(double burst_pages) {
+  Phases solve(const Traffic& traffic) {
     const std::vector<double> none(others_ + kOtherWaits);
+    // Writeback that is held back never pauses.
+    if (traffic.held_s > 0) return {settle(none, true)};
     Phases phases{settle(none, false)};
     const Io writeback = writeback_in(phases.quiet);
     if (!(writeback.pages > 0)) return phases;
@@ -40,7 +43,7 @@ class QueueModel {
     const auto filled = std::ranges::max_element(devices_.capacities, {}, time_on);
     const auto at = static_cast<std::size_t>(filled - devices_.capacities.begin());
     // A token bucket that has refilled since the last burst lets the start of the next one through.
-    const double period_s = burst_pages / writeback.pages;
+    const double period_s = traffic.burst_pages / writeback.pages;
     const double saved_s = std::min(filled->saved_s, (1 - phases.quiet.used[at]) * period_s);
     const double burst_s = time_on(*filled) * period_s - saved_s;
     const double queued_s =
@@ -74,7 +77,8 @@ class QueueModel {
     if (filled.servers >= device.nr_requests * device.stripes) return 0;
     double queued_s = device.nr_requests * device.stripes * request_s - devices_.read.first_page_s;
     if (device.wbt_latency > Duration{} && filled.delays_reads())
-      queued_s = std::min(queued_s, to_seconds(device.wbt_latency) + request_s);
+      queued_s = std::min(queued_s, to_seconds(device.wbt_latency) +
+                                        sim::WritebackThrottle::kDefaultDepth * request_s);
     return std::min(queued_s, burst_s / 2);
   }
 
@@ -356,8 +360,8 @@ double wait_at_servers(double used, double servers) {
 }
 
 Phases solve_queues(const Scenario& scenario, const Devices& devices, std::span<const Need> needs,
-                    std::span<const ClientCount> groups, double burst_pages) {
-  Phases phases = QueueModel(scenario, devices, needs, groups).solve(burst_pages);
+                    std::span<const ClientCount> groups, const Traffic& traffic) {
+  Phases phases = QueueModel(scenario, devices, needs, groups).solve(traffic);
   if (phases.burst.time_share == 0) return phases;
   // A load that stays under a baseline has credits, and they let its bursts of writeback through.
   const auto mean_use = [](const Phases& of, std::size_t at) {
@@ -379,7 +383,7 @@ Phases solve_queues(const Scenario& scenario, const Devices& devices, std::span<
       for (Io* cost : {&each.seconds.reads, &each.seconds.writes, &each.seconds.wal})
         *cost = *cost * (1 / each.on_credit);
     }
-    Phases tried = QueueModel(scenario, faster, needs, groups).solve(burst_pages);
+    Phases tried = QueueModel(scenario, faster, needs, groups).solve(traffic);
     bool lasts = true;
     for (const std::size_t at : raised) {
       for (Phase* phase : {&tried.quiet, &tried.burst}) {

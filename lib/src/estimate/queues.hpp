@@ -74,7 +74,7 @@ struct Phases {
 };
 
 Phases solve_queues(const Scenario& scenario, const Devices& devices, std::span<const Need> needs,
-                    std::span<const ClientCount> groups, double burst_pages);
+                    std::span<const ClientCount> groups, const Traffic& traffic);
 
 /// Sakasegawa's mean wait at `servers` that are so much `used`, in units of the time of service.
 double wait_at_servers(double used, double servers);

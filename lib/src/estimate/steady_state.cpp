@@ -5,6 +5,7 @@
 
 #include "access/server_rules.hpp"
 #include "estimate/vacuuming.hpp"
+#include "kernel/dirty_throttle.hpp"
 #include "postgres/history.hpp"
 #include "simulation/preparation.hpp"
 
@@ -108,6 +109,26 @@ void find_needs(const Server& server, SteadyState& state, std::span<const double
   keep_worst_locks(state, rates);
 }
 
+/// Throttled, writeback has only a few requests under way, and each takes as long as a read.
+bool starves_writeback(const Server& server, const SteadyState& state) {
+  constexpr double kChosenDepth = 8;
+  const DeviceOptions& device = server.scenario.storage.data;
+  const double read_s = state.phases.mean([](const Phase& phase) { return phase.read_s; });
+  return device.wbt_latency > Duration{} && read_s > to_seconds(device.wbt_latency) &&
+         (state.traffic.writeback.requests + state.traffic.paced.requests) * read_s >
+             kChosenDepth * device.stripes;
+}
+
+/// Dirty pages then stay at the level to which the kernel holds its writers.
+double time_held_back(const Scenario& scenario, const Traffic& traffic) {
+  const KernelOptions& kernel = scenario.host.kernel;
+  const std::int64_t cache = nearest(traffic.page_cache_pages);
+  const double setpoint =
+      (3.0 * sim::dirty_threshold(kernel, cache) + sim::dirty_background_threshold(kernel, cache)) /
+      4;
+  return setpoint / std::max(traffic.writeback.pages + traffic.paced.pages, 1.0);
+}
+
 }  // namespace
 
 std::vector<RowChanges> row_changes(const Server& server, const SteadyState& state) {
@@ -156,6 +177,7 @@ SteadyState Server::at_rates(std::span<const double> by_group) const {
         {static_cast<double>(group.clients), to_seconds(group.think_time), given});
     state.tps.push_back(given > 0 ? given : kFirstGuess);
   }
+  double held_s = 0;
   for (int round = 0; round < kMostRounds; ++round) {
     const std::vector<Updates> updates = updates_of(*this, state);
     state.work.clear();
@@ -167,11 +189,11 @@ SteadyState Server::at_rates(std::span<const double> by_group) const {
     const std::vector<double> rates = rates_by_type(state);
     const bool young =
         scenario.start.table == TableStart::fresh && scenario.start.prior_updates == 0;
-    state.traffic = traffic_of(scenario, database, state.work, rates,
-                               young ? state.traffic.cycle_s * kCyclesEstimated / 2 : HUGE_VAL);
+    state.traffic =
+        traffic_of(scenario, database, state.work, rates,
+                   young ? state.traffic.cycle_s * kCyclesEstimated / 2 : HUGE_VAL, held_s);
     find_needs(*this, state, rates);
-    state.phases =
-        solve_queues(scenario, devices, state.needs, state.groups, state.traffic.burst_pages);
+    state.phases = solve_queues(scenario, devices, state.needs, state.groups, state.traffic);
     double change = 0;
     for (int group = 0; group < std::ssize(groups); ++group) {
       const double given = state.groups[group].rate;
@@ -180,7 +202,10 @@ SteadyState Server::at_rates(std::span<const double> by_group) const {
       change = std::max(change, std::abs(std::log(found / state.tps[group])));
       state.tps[group] = found;
     }
-    if (round > 0 && change < kSettled) break;
+    // Once begun, starving is kept up, or the rounds could alternate.
+    const bool starts = held_s == 0 && round > 0 && starves_writeback(*this, state);
+    if (starts || held_s > 0) held_s = time_held_back(scenario, state.traffic);
+    if (round > 0 && change < kSettled && !starts) break;
   }
   return state;
 }

@@ -93,7 +93,8 @@ class TrafficModel {
     }
   }
 
-  Traffic solve(double history_s) {
+  Traffic solve(double history_s, double held_s) {
+    traffic_.held_s = held_s;
     cut_into_stretches(history_s);
     fill_buffers();
     find_cycle();
@@ -188,6 +189,11 @@ class TrafficModel {
         std::min(to_seconds(postgres_.checkpoint_timeout),
                  analytic::lifetime_for(
                      most, [&](double cycle_s) { return wal_bytes_in(cycle_s); }, kTolerance));
+    // A checkpoint's fsync must write all that is held back, with only a part of the requests.
+    constexpr double kChosenSlowdown = 3.5;
+    traffic_.cycle_s =
+        std::max(traffic_.cycle_s, traffic_.cycle_s * postgres_.checkpoint_completion_target +
+                                       kChosenSlowdown * traffic_.held_s);
   }
 
   /// A dirty page waits for the next checkpoint to start, and then for its turn. Unless it is
@@ -306,8 +312,10 @@ class TrafficModel {
     const double expiry_s = std::min({to_seconds(kernel.dirty_expire + kernel.dirty_writeback),
                                       cycle_s, traffic_.page_cache_lifetime_s});
     const double period_s =
-        std::min(expiry_s, 2 * threshold /
-                               std::max(traffic_.evictions + cleaned - flushed + new_pages_, 1e-9));
+        std::max(2 * traffic_.held_s,
+                 std::min(expiry_s,
+                          2 * threshold /
+                              std::max(traffic_.evictions + cleaned - flushed + new_pages_, 1e-9)));
     const auto batch = [&](const Stretch& each) {
       const double apart_s = std::min(each.stay_s, period_s);
       const double sooner = left * each.evicted * apart_s;
@@ -380,8 +388,8 @@ class TrafficModel {
 }  // namespace
 
 Traffic traffic_of(const Scenario& scenario, const Database& database, std::span<const Work> types,
-                   std::span<const double> rates, double history_s) {
-  return TrafficModel(scenario, database, types, rates).solve(history_s);
+                   std::span<const double> rates, double history_s, double held_s) {
+  return TrafficModel(scenario, database, types, rates).solve(history_s, held_s);
 }
 
 }  // namespace pgwhatif::estimation

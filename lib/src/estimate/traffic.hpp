@@ -34,6 +34,7 @@ struct Traffic {
   double cycle_s = 0;
   double page_cache_pages = 0;
   double page_cache_lifetime_s = 0;
+  double held_s = 0;  ///< How long a dirty page waits in the kernel, if reads starve writeback.
   // The rest are for a second.
   double evictions = 0;  ///< Of dirty buffers, by the clients.
   Io paced{};            ///< By the checkpointer and the background writer.
@@ -43,6 +44,6 @@ struct Traffic {
 
 /// `rates` has the transactions a second of each type. Tables have been changed for `history_s`.
 Traffic traffic_of(const Scenario& scenario, const Database& database, std::span<const Work> types,
-                   std::span<const double> rates, double history_s);
+                   std::span<const double> rates, double history_s, double held_s);
 
 }  // namespace pgwhatif::estimation

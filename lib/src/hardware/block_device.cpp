@@ -52,17 +52,19 @@ BlockDevice::BlockDevice(Cpu& cpu, const DeviceOptions& options, Throttle& insta
       nanoseconds_per_page_{nanoseconds_per_page(options.read_transfer_rate),
                             nanoseconds_per_page(options.write_transfer_rate)},
       max_request_pages_(std::max<int>(1, options.max_request_size.count / kPageSize)),
-      host_threads_(std::max(1, cpu.cores() / 2)),
-      writeback_throttle_(options.wbt_latency, options.nr_requests) {
+      host_threads_(std::max(1, cpu.cores() / 2)) {
   const double share = 1.0 / options.stripes;
   const RateLimits reads{.iops = options.read_iops, .throughput = options.read_throughput};
   const RateLimits writes{.iops = options.write_iops, .throughput = options.write_throughput};
-  Volume volume{.slots = Semaphore(options.nr_requests)};
-  volume.shared.add(DeviceLimit::iops, options.limits, options.bucket_depth, share);
-  volume.by_direction[0].add(DeviceLimit::read_iops, reads, options.bucket_depth, share);
-  volume.by_direction[1].add(DeviceLimit::write_iops, writes, options.bucket_depth, share);
-  if (options.parallelism > 0) volume.channels.emplace(options.parallelism);
-  volumes_.assign(options.stripes, volume);
+  volumes_.reserve(options.stripes);
+  for (int stripe = 0; stripe < options.stripes; ++stripe) {
+    Volume& volume = volumes_.emplace_back(
+        Volume{Semaphore(options.nr_requests), {options.wbt_latency, options.nr_requests}});
+    volume.shared.add(DeviceLimit::iops, options.limits, options.bucket_depth, share);
+    volume.by_direction[0].add(DeviceLimit::read_iops, reads, options.bucket_depth, share);
+    volume.by_direction[1].add(DeviceLimit::write_iops, writes, options.bucket_depth, share);
+    if (options.parallelism > 0) volume.channels.emplace(options.parallelism);
+  }
 }
 
 Duration BlockDevice::mean_latency(bool write) const {
@@ -75,10 +77,11 @@ BlockDevice::Volume& BlockDevice::volume_for(PageId page) {
 
 Task<> BlockDevice::submit(Process& process, const IoRequest& request) {
   Volume& volume = volume_for(request.first);
-  if (request.pages > max_request_pages_ || writeback_throttle_.applies_to(request) ||
+  if (request.pages > max_request_pages_ || !volume.writeback.admits(process.now(), request) ||
       !volume.slots.try_acquire()) {
     return split_and_queue(process, request);
   }
+  volume.writeback.enter(request);
   issue(volume, request, {});
   return {};
 }
@@ -88,9 +91,7 @@ Task<> BlockDevice::split_and_queue(Process& process, IoRequest request) {
     request.pages = std::min(left, max_request_pages_);
     Volume& volume = volume_for(request.first);
     const Time start = process.now();
-    if (writeback_throttle_.applies_to(request)) {
-      co_await writeback_throttle_.acquire(process, request);
-    }
+    co_await volume.writeback.acquire(process, request);
     co_await volume.slots.acquire(process);
     issue(volume, request, process.now() - start);
     request.first += request.pages;
@@ -175,10 +176,20 @@ void BlockDevice::complete(InFlight& flight) {
   cause.time[static_cast<int>(DeviceLimit::latency)] += flight.service;
 
   cpu_.run(flight.cpu_cost);
-  writeback_throttle_.completed(now, request, now - flight.issued);
+  flight.volume->writeback.completed(now, request, now - flight.issued);
   flight.volume->slots.release();
   idle_flights_.push_back(&flight);
   if (request.listener != nullptr) request.listener->completed(request);
+}
+
+void BlockDevice::note_dirty_pause(Time now) {
+  for (Volume& volume : volumes_) volume.writeback.note_dirty_pause(now);
+}
+
+bool BlockDevice::reads_miss_target() const {
+  const IoCounters reads = counters.reads();
+  return options_.wbt_latency > Duration{} &&
+         reads.total_time() > reads.requests * options_.wbt_latency;
 }
 
 void BlockDevice::spend_credits(const DeviceLoad& load) {

@@ -56,7 +56,9 @@ class BlockDevice {
 
   /// Without delays and limits, for what happens before timing starts.
   void set_instantaneous(bool instantaneous) { instantaneous_ = instantaneous; }
-  void note_dirty_pause(Time now) { writeback_throttle_.note_dirty_pause(now); }
+  void note_dirty_pause(Time now);
+  /// Whether the mean read, since the counters were reset, was slower than `wbt_latency`.
+  [[nodiscard]] bool reads_miss_target() const;
   void spend_credits(const DeviceLoad& load);
   void restore_given_credits();
   [[nodiscard]] std::optional<Time> credits_end(const DeviceLoad& load) const;
@@ -66,6 +68,7 @@ class BlockDevice {
  private:
   struct Volume {
     Semaphore slots;
+    WritebackThrottle writeback;
     Throttle shared{};
     std::array<Throttle, 2> by_direction{};
     std::optional<Servers> channels{};
@@ -108,7 +111,6 @@ class BlockDevice {
   // A fair scheduler leaves other threads their turn, so a flood of requests gets half of the
   // cores.
   Servers host_threads_;
-  WritebackThrottle writeback_throttle_;
   std::vector<Volume> volumes_;
   std::deque<InFlight> flights_;
   std::vector<InFlight*> idle_flights_;

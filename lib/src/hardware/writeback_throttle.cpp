@@ -4,7 +4,6 @@
 
 namespace pgwhatif::sim {
 namespace {
-constexpr int kDefaultDepth = 16;
 constexpr Duration kWindow = 100ms;
 constexpr int kWritesForAVerdict = 3;
 }  // namespace
@@ -25,14 +24,17 @@ int WritebackThrottle::limit(Time now, Urgency urgency) const {
   return depth <= 2 ? depth : (depth + 1) / 2;
 }
 
+WritebackThrottle::Urgency WritebackThrottle::urgency_of(const IoRequest& request) {
+  if (request.awaited) return Urgency::awaited;
+  return request.cause == IoCause::writeback ? Urgency::background : Urgency::normal;
+}
+
 WaitQueue::Wait WritebackThrottle::acquire(Process& process, const IoRequest& request) {
-  Urgency urgency = request.cause == IoCause::writeback ? Urgency::background : Urgency::normal;
-  if (request.awaited) urgency = Urgency::awaited;
-  const bool admitted = urgencies_.empty() && in_flight_ < limit(process.now(), urgency);
+  const bool admitted = admits(process.now(), request);
   if (admitted) {
-    ++in_flight_;
+    enter(request);
   } else {
-    urgencies_.push(urgency);
+    urgencies_.push(urgency_of(request));
   }
   return waiters_.wait_unless(admitted, process);
 }
@@ -45,6 +47,7 @@ void WritebackThrottle::account(Time now, const IoRequest& request, Duration lat
     return;
   }
   ++window_writes_;
+  if (!applies_to(request)) return;
   --in_flight_;
   const int depth = max_depth();
   const int normal = depth <= 2 ? depth : (depth + 1) / 2;

@@ -10,12 +10,17 @@ namespace pgwhatif::sim {
 
 class WritebackThrottle {
  public:
+  static constexpr int kDefaultDepth = 16;
+
   WritebackThrottle(Duration target, int queue_depth);
 
-  /// Whether the request needs a permit.
-  [[nodiscard]] bool applies_to(const IoRequest& request) const {
-    return target_ > Duration{} && is_write(request.cause);
+  /// Whether the request may `enter` at once.
+  [[nodiscard]] bool admits(Time now, const IoRequest& request) const {
+    return !applies_to(request) ||
+           (urgencies_.empty() && in_flight_ < limit(now, urgency_of(request)));
   }
+  void enter(const IoRequest& request) { in_flight_ += applies_to(request) ? 1 : 0; }
+  /// Enters, after a wait if need be.
   WaitQueue::Wait acquire(Process& process, const IoRequest& request);
 
   void completed(Time now, const IoRequest& request, Duration latency) {
@@ -27,6 +32,11 @@ class WritebackThrottle {
  private:
   enum class Urgency : std::uint8_t { awaited, normal, background };
 
+  /// The file system's journal is exempt (REQ_IDLE).
+  [[nodiscard]] bool applies_to(const IoRequest& request) const {
+    return target_ > Duration{} && is_write(request.cause) && request.cause != IoCause::journal;
+  }
+  static Urgency urgency_of(const IoRequest& request);
   void account(Time now, const IoRequest& request, Duration latency);
   void end_window(Time now);
   void admit_waiters(Time now);

@@ -34,6 +34,7 @@ class DirtyThrottle {
   /// Pages a second that the device has lately been writing.
   [[nodiscard]] double write_rate() const { return write_rate_; }
 
+  [[nodiscard]] std::int64_t dirtied() const { return dirtied_; }
   /// Pages waiting to be written, and being written.
   [[nodiscard]] std::int64_t dirty() const { return dirtied_ - submitted_; }
   [[nodiscard]] std::int64_t unwritten() const { return dirtied_ - written_; }

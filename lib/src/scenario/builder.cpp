@@ -90,6 +90,7 @@ Scenario Builder::finish() {
   if (std::exchange(labels_only_, false)) keep_edits();
   read_pending_scripts();
   if (catalog_) catalog::follow_profiles(scenario_, *catalog_);
+  catalog::follow_read_latency(scenario_);
   finish_as_written();
   try {
     if (catalog_) catalog::check_vendor_rules(scenario_, *catalog_);

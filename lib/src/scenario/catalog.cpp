@@ -188,6 +188,13 @@ Instance Catalog::instance(const std::string& name) const {
   return found;
 }
 
+void default_wbt_latency(DeviceOptions& device) {
+  const Duration solid_state = DeviceOptions{}.wbt_latency;
+  constexpr Duration kRotating = std::chrono::milliseconds(75);
+  if (device.wbt_latency == solid_state || device.wbt_latency == kRotating)
+    device.wbt_latency = device.read_latency.median > solid_state ? kRotating : solid_state;
+}
+
 Device Catalog::device(const std::string& name, const Purchase& purchase) const {
   const Entry& entry = find("devices", name);
   Device found{.options{.profile = name}};
@@ -201,6 +208,7 @@ Device Catalog::device(const std::string& name, const Purchase& purchase) const 
        scale_limits(found.product, purchase.size, purchase.iops, found.options.limits)) {
     found.origins[key] = origin_for(entry.layers.back().origins, key);
   }
+  if (!found.origins.contains("wbt_latency")) default_wbt_latency(found.options);
   return found;
 }
 

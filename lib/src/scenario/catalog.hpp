@@ -38,6 +38,10 @@ bool is_missing(const std::string& user_file);
 struct Entry;
 
 /// Everything here throws InputError for a bad file or an unknown name.
+/// Linux's target for the kind of device, which is taken to rotate if it is slower than an SSD's.
+/// A value that is neither default stays.
+void default_wbt_latency(DeviceOptions& device);
+
 class Catalog {
  public:
   /// The user's entries take the place of built-in ones of the same name.

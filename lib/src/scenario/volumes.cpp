@@ -222,6 +222,23 @@ void follow_profiles(Scenario& scenario, const Catalog& catalog) {
   });
 }
 
+void follow_read_latency(Scenario& scenario) {
+  const auto follow = [&](const std::string& key, StorageOptions& storage) {
+    for (const auto& [role, device] :
+         {std::pair(".data", &storage.data), {".wal", storage.wal ? &*storage.wal : nullptr}}) {
+      if (device && device->profile.empty() &&
+          !scenario.origins.contains(key + role + ".wbt_latency"))
+        default_wbt_latency(*device);
+    }
+  };
+  follow("storage", scenario.storage);
+  std::vector<StandbyOptions>& standbys = scenario.replication.standbys;
+  for (std::size_t index = 0; index < standbys.size(); ++index) {
+    if (std::optional<StorageOptions>& storage = standbys[index].storage)
+      follow(element_key("replication.standbys", index) + ".storage", *storage);
+  }
+}
+
 void keep_edits(Scenario& scenario, const Catalog& catalog) {
   for_each_follower(scenario, catalog, [&](const Leaf& leaf, const auto& text, const auto&) {
     if (text_of(leaf.field) != text) scenario.origins[leaf.key] = {};

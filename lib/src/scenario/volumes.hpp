@@ -31,6 +31,9 @@ bool is_from_entry(const std::string& entry, const Origin& origin);
 /// Brings what the profiles supply up to date with the sizes and the instance.
 void follow_profiles(Scenario& scenario, const Catalog& catalog);
 
+/// Gives each device without a profile the default `wbt_latency` of its kind, unless one was set.
+void follow_read_latency(Scenario& scenario);
+
 /// Marks as given what was changed behind the schema's back, so that it stays.
 void keep_edits(Scenario& scenario, const Catalog& catalog);
 

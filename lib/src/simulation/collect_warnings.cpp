@@ -136,6 +136,33 @@ void warn_of_credits(const Result& result, Notices& notices) {
   }
 }
 
+void warn_of_starved_writeback(Run& run, const Result& result, Notices& notices) {
+  const BlockDevice& device = run.host.machine().data_device();
+  if (!device.reads_miss_target()) return;
+  const DirtyThrottle& dirty = run.host.machine().cache().throttle();
+  if (!dirty.has_room()) {
+    notices.push_back(
+        {.code = "writeback_throttled",
+         .key = "storage.data.wbt_latency",
+         .text = fmt::format(
+             "Reads take longer than storage.data.wbt_latency, {}, so Linux holds writes back for "
+             "them. Dirty pages pile up to their limit, and checkpoints are slow to sync. If the "
+             "disk's queue/wbt_lat_usec is 0, set it to 0.",
+             format_ms(to_milliseconds(device.options().wbt_latency)))});
+  }
+  const std::vector<double>& level = result.timeline.at("dirty_bytes");
+  if (run.scenario.start.cache != CacheStart::steady || result.sustained || level.empty()) return;
+  const auto written = static_cast<double>(device.counters.writes().bytes -
+                                           device.counters.of(IoCause::wal_write).bytes);
+  if (level.back() - level.front() <= written / 10) return;
+  notices.push_back(
+      {.code = notice_code::kUnwrittenPages,
+       .key = "workload.duration",
+       .text = fmt::format("Transient: {} more was waiting to be written at the end than at the "
+                           "start. Add --sustained for the lasting figure.",
+                           format_size(level.back() - level.front()))});
+}
+
 void warn_of_emptied_tables(Run& run, Notices& notices) {
   std::vector<std::string> names;
   std::int64_t deletes = 0;
@@ -181,6 +208,7 @@ void warn_of_running(Run& run, const Result& result, Notices& notices) {
 
 void warn_of_outcome(Run& run, const Result& result, Notices& notices) {
   warn_of_credits(result, notices);
+  warn_of_starved_writeback(run, result, notices);
   warn_of_emptied_tables(run, notices);
   warn_of_running(run, result, notices);
   if (falls_behind(result)) {

@@ -79,6 +79,23 @@ void Run::prepare() {
   if (has_topology(scenario)) topology.emplace(*this);
   if (has_clients(scenario)) start_clients();
   pacer_.run(engine, origin, [] { return 0.999; });
+  // Nothing else may be timed from the origin, as this moves it.
+  if (steady && timed_load && !scenario.start.lead_in && !topology &&
+      scenario.workload.rate_changes.empty())
+    fill_write_backlog();
+}
+
+/// Reads that miss `wbt_latency` starve writeback, so dirty pages pile up in the kernel until it
+/// pauses the writers.
+void Run::fill_write_backlog() {
+  const DirtyThrottle& dirty = host.machine().cache().throttle();
+  for (bool grows = host.machine().data_device().reads_miss_target(); grows && dirty.has_room();) {
+    const std::int64_t unwritten = dirty.unwritten();
+    const std::int64_t dirtied = dirty.dirtied();
+    origin += 5s;
+    pacer_.run(engine, origin, [] { return 0.999; });
+    grows = 5 * (dirty.unwritten() - unwritten) > dirty.dirtied() - dirtied;
+  }
 }
 
 void Run::run_warm_up() {

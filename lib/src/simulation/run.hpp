@@ -60,6 +60,7 @@ class Run {
 
  private:
   void run_warm_up();
+  void fill_write_backlog();
   void start_clients();
   void start_vacuum();
   void reset_statistics();

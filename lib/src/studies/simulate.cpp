@@ -27,7 +27,7 @@ void check_sustainable(const Scenario& scenario) {
 
 int factor_for(const Scenario& steady, const Result& estimated) {
   if (sim::has_topology(steady) || steady.decode.enabled) return 1;
-  constexpr double kChosenPagesToSimulate = 2e6;  // About a second's work.
+  constexpr double kChosenPagesToSimulate = 1.25e6;  // About a second's work.
   return planning::factor_leaving(kChosenPagesToSimulate, steady, estimated);
 }
 

@@ -8,7 +8,11 @@ namespace {
 using testing::Bench;
 
 DeviceOptions constant(Duration latency) {
-  return {.bucket_depth = {}, .read_latency{latency}, .write_latency{latency}, .latency_sigma = 0};
+  return {.bucket_depth = {},
+          .read_latency{latency},
+          .write_latency{latency},
+          .latency_sigma = 0,
+          .wbt_latency{}};
 }
 
 /// Each of `copies` threads repeats one request, at the next pages if `adjacent`.
@@ -95,6 +99,20 @@ TEST(Device, WritebackThrottlingFavoursReads) {
     return bench.device().counters.reads().requests;
   };
   EXPECT_GT(reads_with(2ms), 5 * reads_with({}));
+}
+
+TEST(Device, EachStripeIsThrottledApart) {
+  const auto writes_with = [](int stripes) {
+    DeviceOptions options = constant(5ms);
+    options.wbt_latency = 2ms;
+    options.stripes = stripes;
+    Bench bench(options);
+    repeat(bench, IoCause::data_read, 1, 32);
+    repeat(bench, IoCause::writeback, 1, 64);
+    bench.engine.run_until(10s);
+    return bench.device().counters.writes().requests;
+  };
+  EXPECT_GT(writes_with(4), 2 * writes_with(1));
 }
 
 }  // namespace

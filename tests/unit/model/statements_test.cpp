@@ -151,7 +151,7 @@ TEST(Spills, ReachTheDeviceOnlyWhenThePageCacheCannotHoldThem) {
 }
 
 TEST(Pools, ShareTheDeviceAndAreReportedApart) {
-  const Overrides light{{"workload.rate", "200"}};
+  const Overrides light{{"workload.rate", "200"}, {"storage.data.wbt_latency", "0s"}};
   const Result alone = run(light);
   const Result beside =
       run({{"workload.pools", "[{name='batch', mix='select-only', clients=32}]"}}, light);

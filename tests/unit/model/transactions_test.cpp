@@ -54,7 +54,9 @@ TEST(Checkpoints, ComeByTimeOrBySizeAndArePaced) {
   EXPECT_NEAR(timed.checkpoints[0].start_s, 30, 0.01);
   EXPECT_NEAR(timed.checkpoints[0].write_s, 27, 0.5);
 
-  const Result sized = run({{"postgres.max_wal_size", "80MB"}, {"workload.duration", "15s"}});
+  const Result sized = run({{"postgres.max_wal_size", "80MB"},
+                            {"workload.duration", "15s"},
+                            {"storage.data.wbt_latency", "0s"}});
   EXPECT_EQ(sized.checkpoints.at(0).cause, "wal");
   EXPECT_LE(sized.wal.peak_size_bytes, 112 << 20);
 }

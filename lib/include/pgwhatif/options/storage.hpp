@@ -57,7 +57,8 @@ struct DeviceOptions {
   Bytes max_request_size = kibibytes(256);
   Bytes sequential_merge_size{};  ///< Adjacent requests this large count as one operation.
   int nr_requests = 128;          ///< Requests in flight on a volume; further submitters wait.
-  Duration wbt_latency{};         ///< Writeback throttling's read-latency target. Zero: off.
+  /// Writeback throttling's read-latency target. Zero: off. Linux gives a hard disk 75 ms.
+  Duration wbt_latency = std::chrono::milliseconds(2);
   Bytes readahead = kibibytes(128);
 };
 

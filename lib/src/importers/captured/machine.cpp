@@ -124,7 +124,8 @@ class MachineImporter {
     // A volume manager's device has no queue of its own.
     if (setting("nr_requests") >= 4) fill(table + ".nr_requests", setting("nr_requests"));
     if (disk["read_ahead_kb"]) fill(table + ".readahead", kibibytes(setting("read_ahead_kb")));
-    if (disk["wbt_lat_usec"]) {
+    // A queue without the setting is not throttled.
+    if (disk["wbt_lat_usec"] || setting("nr_requests") >= 4) {
       fill(table + ".wbt_latency",
            from_seconds(std::clamp(disk["wbt_lat_usec"].number() / 1e6, 0.0, 1.0)));
     }

@@ -66,7 +66,8 @@ Fields device_fields(DeviceOptions& device) {
        {0, 65'536}},
       {"wbt_latency",
        &device.wbt_latency,
-       "Writeback throttling's read-latency target. Zero: off.",
+       "Writeback throttling's read-latency target. Zero: off. 75ms by default if `read_latency` "
+       "is over 2ms, as on a hard disk.",
        {0, 60}},
       {"readahead", &device.readahead, "The kernel's largest readahead window.", {0, gib}},
   };

@@ -45,7 +45,7 @@ SteadyState with_queues(const Server& server, SteadyState state, double rate, bo
   if (!with_bursts) state.traffic.burst_pages = 0;
   state.groups[0].rate = rate;
   state.phases = estimation::solve_queues(server.scenario, server.devices, state.needs,
-                                          state.groups, state.traffic.burst_pages);
+                                          state.groups, state.traffic);
   state.tps[0] = rate > 0 ? rate : state.phases.tps(0);
   return state;
 }
