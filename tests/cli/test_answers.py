@@ -312,3 +312,32 @@ def test_a_run_and_a_sweep_do_not_replace_each_other(ask, tmp_path, first, secon
 def test_an_override_may_be_quoted_as_in_a_file(ask):
     lifted = data_device(ask, 'storage.data.profile=""', "storage.data.iops='900000'")
     assert (lifted["profile"], lifted["iops"]) == ("", 900_000)
+
+
+@pytest.mark.parametrize(
+    ("device", "target"),
+    [
+        ("profile=gp3", "2ms"),
+        ("profile=hard-disk", "75ms"),
+        ("read_latency=0.3ms", "2ms"),
+        ("read_latency=8ms", "75ms"),
+    ],
+)
+def test_writeback_is_throttled_as_linux_does(pgwhatif, small, device, target):
+    shown = pgwhatif("show", small, "--toml", "--set", f"storage.data.{device}").stdout
+    assert tomllib.loads(shown)["storage"]["data"]["wbt_latency"] == target
+
+
+def test_a_device_that_flushes_fill_does_not_hide_the_round_trips(ask):
+    cached = ("dataset.pgbench_scale=10", "workload.mix=random-update", "workload.duration=5s")
+    quick = (
+        'storage.data.profile=""',
+        "storage.data.iops=1500",
+        "storage.data.write_latency=0.2ms",
+    )
+    load = (*cached, *quick, "workload.clients=16")
+    found = ask("run", *load, "workload.round_trip=4ms")
+    used = {limit["name"]: limit.get("utilisation") for limit in found["bottleneck"]["limits"]}
+    assert used["data IOPS"] > 0.9
+    assert found["bottleneck"]["limit"] == "client round trips"
+    assert ask("run", *load, "workload.round_trip=2ms")["tps"] > 1.3 * found["tps"]

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/codes.hpp"
 #include "pgwhatif/simulate.hpp"
 #include "scenario/schema.hpp"
 #include "validation/random_scenario.hpp"
@@ -71,6 +72,11 @@ Scenario reordered(Scenario scenario) {
 void try_changes(std::uint64_t seed) {
   const Scenario scenario = busy_scenario(seed);
   const Result base = checked_run(scenario);
+  // Such a server would swap or be killed, and its result says that this is not modelled.
+  if (std::ranges::count(base.notices, notice_code::kOutOfMemory, &Notice::code) > 0) {
+    EXPECT_EQ(base.bottleneck.limit, "memory");
+    return;
+  }
   if (seed % 4 == 0) {
     const Result other = checked_run(renamed(scenario));
     EXPECT_EQ(other.timeline.at("tps"), base.timeline.at("tps"));
@@ -82,10 +88,9 @@ void try_changes(std::uint64_t seed) {
   const Result richer = checked_run(with_more(scenario, key));
   EXPECT_FALSE(is_slower(richer, base)) << "more of " << key << " hurts";
 
-  // Faster cores are also more cores, and RAM stands in for any limit of the device. A server
-  // that is out of memory needs more to survive, not to be faster.
+  // Faster cores are also more cores, and RAM stands in for any limit of the device.
   const std::string& named = base.bottleneck.limits.at(0).key;
-  if (!kMore.contains(named) || key == named || key == "host.memory" || named == "host.memory" ||
+  if (!kMore.contains(named) || key == named || key == "host.memory" ||
       (key == "host.cpu.speed" && named == "host.vcpus") || richer.tps < 1.1 * base.tps)
     return;
   EXPECT_FALSE(is_slower(checked_run(with_more(scenario, named)), richer))

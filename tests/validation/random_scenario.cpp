@@ -5,6 +5,7 @@
 
 #include "core/random.hpp"
 #include "core/time.hpp"
+#include "scenario/catalog.hpp"
 
 namespace pgwhatif::testing {
 namespace {
@@ -282,6 +283,7 @@ Scenario busy_scenario(std::uint64_t seed) {
   device.limits.throughput = mebibytes_per_second(dice.among({10.0, 125.0}));
   device.read_latency.median = dice.among<Duration>({200us, 1ms, 5ms});
   device.write_latency.median = dice.among<Duration>({200us, 1ms, 5ms});
+  catalog::default_wbt_latency(device);
   scenario.postgres.shared_buffers = mebibytes(4);
   scenario.postgres.max_connections = 2000;
   scenario.dataset.tables = {

@@ -200,6 +200,8 @@ Bottleneck bottleneck_of(const Server& server, const SteadyState& state) {
   double read_latency = part(&TimeSplit::reads);
   double wal_latency = part(&TimeSplit::wal);
   std::size_t fullest = 0;
+  std::set<std::string> filled_by_flushes;
+  const double flushes = state.phases.mean([](const Phase& phase) { return phase.flushes; });
   for (std::size_t at = 0; at < capacities.size(); ++at) {
     const double in_reads = share_of([&](const Phase& phase, std::size_t type) {
       return capacities[at].delays_reads() ? state.needs[type].misses.waits * phase.waits[at] : 0;
@@ -214,6 +216,9 @@ Bottleneck bottleneck_of(const Server& server, const SteadyState& state) {
     Limit& limit = limits.emplace_back(capacities[at].limit);
     limit.time_share = in_reads + in_wal;
     if (capacities[at].servers == 0) limit.utilisation = used(at);
+    if (is_filled_by_flushes(used(at),
+                             used(at) - capacities[at].time_for({.wal{flushes, flushes}})))
+      filled_by_flushes.insert(limit.key);
     if (used(at) > used(fullest)) fullest = at;
   }
   limits[fullest].time_share += part(&TimeSplit::writes);
@@ -233,7 +238,7 @@ Bottleneck bottleneck_of(const Server& server, const SteadyState& state) {
   std::erase_if(limits, [](const Limit& limit) {
     return limit.time_share < 1e-4 && limit.utilisation.value_or(0) < 0.01;
   });
-  return find_bottleneck(std::move(limits), Measure::transactions);
+  return find_bottleneck(std::move(limits), Measure::transactions, filled_by_flushes);
 }
 
 }  // namespace pgwhatif::estimation

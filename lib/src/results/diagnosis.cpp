@@ -15,11 +15,10 @@ namespace {
 /// A full pool binds only if the clients are not just queueing for something else that is full.
 int rank_of(const Limit& limit, double locks_share) {
   const double used = limit.utilisation.value_or(0);
-  // It is full in bursts, and lets nothing else add more than a quarter.
-  if (used >= 0.8 && limit.time_share >= 0.25) return 2;
-  if (used < 0.9) return 0;
-  if (limit.key == kClientPool.key) return locks_share < 0.5 ? 1 : 0;
-  return limit.time_share >= 0.05 || limit.key == kArrivalRate.key ? 2 : 0;
+  if (limit.key == kClientPool.key) return used >= 0.9 && locks_share < 0.5 ? 1 : 0;
+  if (used >= 0.9 && (limit.time_share >= 0.05 || limit.key == kArrivalRate.key)) return 3;
+  // A device is then full in bursts, and lets nothing else add more than a quarter.
+  return used >= 0.8 && limit.time_share >= 0.25 && limit.key != cpu_limit(1).key ? 2 : 0;
 }
 
 const char* timed_work(Measure measure) {
@@ -106,11 +105,12 @@ void find_checkpoint_stalls(const Result& result, std::vector<Symptom>& symptoms
 
 }  // namespace
 
-Bottleneck find_bottleneck(std::vector<Limit> limits, Measure measure) {
+Bottleneck find_bottleneck(std::vector<Limit> limits, Measure measure,
+                           const std::set<std::string>& filled_by_flushes) {
   const auto locks = std::ranges::find(limits, kRowLocks.key, &Limit::key);
   const double locks_share = locks != limits.end() ? locks->time_share : 0;
   std::ranges::stable_sort(limits, std::greater(), [&](const Limit& limit) {
-    const int rank = rank_of(limit, locks_share);
+    const int rank = filled_by_flushes.contains(limit.key) ? 0 : rank_of(limit, locks_share);
     // Time that is left over counts against no limit that is reached.
     const bool spare = limit.key == kArrivalRate.key || limit.key == kClientPool.key;
     return std::pair(rank, spare ? 0 : limit.time_share);

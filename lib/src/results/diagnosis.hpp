@@ -1,6 +1,8 @@
 // Reading a result as a DBA would: which limit binds, and which symptoms of slow storage show.
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "pgwhatif/result.hpp"
@@ -22,8 +24,15 @@ inline Limit cpu_limit(double busy_share) {
 }
 
 /// A capacity that is used up comes first, since nothing else can raise throughput until it does.
-/// The rest follow by the share of time that they take.
-Bottleneck find_bottleneck(std::vector<Limit> limits, Measure measure);
+/// The rest follow by the share of time that they take, as do those that are `filled_by_flushes`:
+/// more commits would only share each flush.
+Bottleneck find_bottleneck(std::vector<Limit> limits, Measure measure,
+                           const std::set<std::string>& filled_by_flushes = {});
+
+/// Of a capacity's use, with and without what each WAL flush costs whatever its size.
+inline bool is_filled_by_flushes(double used, double without_flushes) {
+  return without_flushes < 0.75 * used;
+}
 
 /// Puts a limit that stops the server, or has starved it, before all others.
 void put_first(Bottleneck& bottleneck, Limit limit, const std::string& summary);

@@ -86,6 +86,25 @@ void for_each_follower(Scenario& scenario, const Catalog& catalog,
   }
 }
 
+/// Visits each device with no profile whose `wbt_latency` was not set, with the key of that.
+void for_each_plain_device(Scenario& scenario,
+                           const std::function<void(const std::string&, DeviceOptions&)>& visit) {
+  const auto visit_one = [&](const std::string& table, DeviceOptions& device) {
+    const std::string key = table + ".wbt_latency";
+    if (device.profile.empty() && !scenario.origins.contains(key)) visit(key, device);
+  };
+  const auto visit_both = [&](const std::string& table, StorageOptions& storage) {
+    visit_one(table + ".data", storage.data);
+    if (storage.wal) visit_one(table + ".wal", *storage.wal);
+  };
+  visit_both("storage", scenario.storage);
+  std::vector<StandbyOptions>& standbys = scenario.replication.standbys;
+  for (std::size_t index = 0; index < standbys.size(); ++index) {
+    if (std::optional<StorageOptions>& storage = standbys[index].storage)
+      visit_both(element_key("replication.standbys", index) + ".storage", *storage);
+  }
+}
+
 /// A measured or fitted limit says what a device did, not what was ordered.
 bool is_ordered(const Scenario& scenario, const std::string& key) {
   const auto origin = scenario.origins.find(key);
@@ -223,25 +242,18 @@ void follow_profiles(Scenario& scenario, const Catalog& catalog) {
 }
 
 void follow_read_latency(Scenario& scenario) {
-  const auto follow = [&](const std::string& key, StorageOptions& storage) {
-    for (const auto& [role, device] :
-         {std::pair(".data", &storage.data), {".wal", storage.wal ? &*storage.wal : nullptr}}) {
-      if (device && device->profile.empty() &&
-          !scenario.origins.contains(key + role + ".wbt_latency"))
-        default_wbt_latency(*device);
-    }
-  };
-  follow("storage", scenario.storage);
-  std::vector<StandbyOptions>& standbys = scenario.replication.standbys;
-  for (std::size_t index = 0; index < standbys.size(); ++index) {
-    if (std::optional<StorageOptions>& storage = standbys[index].storage)
-      follow(element_key("replication.standbys", index) + ".storage", *storage);
-  }
+  for_each_plain_device(
+      scenario, [](const std::string&, DeviceOptions& device) { default_wbt_latency(device); });
 }
 
 void keep_edits(Scenario& scenario, const Catalog& catalog) {
   for_each_follower(scenario, catalog, [&](const Leaf& leaf, const auto& text, const auto&) {
     if (text_of(leaf.field) != text) scenario.origins[leaf.key] = {};
+  });
+  for_each_plain_device(scenario, [&](const std::string& key, const DeviceOptions& device) {
+    DeviceOptions usual = device;
+    default_wbt_latency(usual);
+    if (usual.wbt_latency != device.wbt_latency) scenario.origins[key] = {};
   });
 }
 

@@ -28,7 +28,7 @@ void collect_maintenance(Run& run, Result& result);
 /// A verdict on each of `result.tables`, and on them all.
 void collect_autovacuum(Run& run, Result& result);
 /// How the timed work's time divides among the limits, in no order.
-std::vector<Limit> collect_limits(Run& run, const Result& result);
+Bottleneck collect_bottleneck(Run& run, const Result& result);
 /// What is not modelled, and why the run may not be the sustained answer.
 void collect_warnings(Run& run, Result& result);
 /// Everything of [replication]. It comes last, since a failover carries the run on.

@@ -34,7 +34,7 @@ Result run_once(const Scenario& scenario, const RunControl& control, const Purpo
   if (run.settling) result.sustained = run.settling->result();
   collect_load(run, result);
   collect_maintenance(run, result);
-  result.bottleneck = find_bottleneck(collect_limits(run, result), scenario.measure);
+  result.bottleneck = collect_bottleneck(run, result);
   judge_memory(resolved, result);
   check_result(run, result);
   if (purpose.enlarge) purpose.enlarge(result);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "pgwhatif/errors.hpp"
 #include "support/bench.hpp"
 
 namespace pgwhatif::sim {
@@ -122,6 +123,14 @@ TEST(PageMap, HoldsPagesInArraysAndInItsHashTableAlike) {
     if (entry != nullptr) map.erase(page, *entry);
     expected[page] = entry == nullptr ? flags : 0;
   }
+}
+
+TEST(PageCache, RefusesMoreFilesThanAPageIdCanName) {
+  Kernel kernel;
+  const File file{&kernel.device(), 1, kFilePages};
+  while (kernel.cache().create(file) < kMaxFiles - 1) {
+  }
+  EXPECT_THROW(kernel.cache().create(file), InputError);
 }
 
 }  // namespace

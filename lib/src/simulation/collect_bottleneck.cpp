@@ -14,7 +14,7 @@ class Shares {
   Shares(Run& run, const Result& result) : run_(run), result_(result) {}
 
   void add(Limit limit, double share) {
-    if (share <= 0) return;
+    if (share <= 0 && limit.key != kArrivalRate.key && limit.key != kClientPool.key) return;
     limit.time_share = share;
     const auto known = std::find_if(limits_.begin(), limits_.end(),
                                     [&](const Limit& other) { return other.key == limit.key; });
@@ -32,17 +32,23 @@ class Shares {
     }
   }
 
-  std::vector<Limit> take() { return std::move(limits_); }
+  Bottleneck rank() {
+    return find_bottleneck(std::move(limits_), run_.scenario.measure, filled_by_flushes_);
+  }
 
  private:
-  [[nodiscard]] Limit describe(const BlockDevice& device, DeviceLimit limit, bool write) const {
+  Limit describe(const BlockDevice& device, DeviceLimit limit, bool write) {
     Limit described = limit_named(limit, &device == &run_.host.machine().data_device(), write);
     const RateLimit rate = rate_limit(limit, device.options(), run_.scenario.host.network_storage);
     if (rate.per_second == 0) return described;
     IoCounters used;
+    std::int64_t flushes = 0;
     const auto count = [&](const BlockDevice& each) {
       if (rate.reads) used += each.counters.reads();
-      if (rate.writes) used += each.counters.writes();
+      if (!rate.writes) return;
+      used += each.counters.writes();
+      flushes += std::min(run_.host.wal().counters.flushes,
+                          each.counters.of(IoCause::wal_write).operations);
     };
     count(device);
     Machine& machine = run_.host.machine();
@@ -51,19 +57,22 @@ class Shares {
     if (limit >= DeviceLimit::instance_iops && &other != &device &&
         other.options().network_attached)
       count(other);
-    described.utilisation = std::min(1.0, ratio(rate.counts_bytes ? used.bytes : used.operations,
-                                                rate.per_second * result_.elapsed_s));
+    const std::int64_t amount = rate.counts_bytes ? used.bytes : used.operations;
+    described.utilisation = std::min(1.0, ratio(amount, rate.per_second * result_.elapsed_s));
+    if (is_filled_by_flushes(amount, amount - flushes * (rate.counts_bytes ? kPageSize : 1)))
+      filled_by_flushes_.insert(described.key);
     return described;
   }
 
   Run& run_;
   const Result& result_;
   std::vector<Limit> limits_;
+  std::set<std::string> filled_by_flushes_;
 };
 
 }  // namespace
 
-std::vector<Limit> collect_limits(Run& run, const Result& result) {
+Bottleneck collect_bottleneck(Run& run, const Result& result) {
   const Thread::Times times = run.timed_states();
   const Duration total = std::accumulate(times.begin(), times.end(), Duration{});
   const auto share = [&](std::string_view category) {
@@ -91,17 +100,16 @@ std::vector<Limit> collect_limits(Run& run, const Result& result) {
                                         : kRoundTrips,
              share("client"));
   if (run.own.arrivals && run.own.arrivals->open_loop() && measure == Measure::transactions) {
-    std::vector<Limit> limits = shares.take();
-    Limit& last = limits.emplace_back(kArrivalRate);
-    last.time_share = share("");
+    Limit last = kArrivalRate;
     if (share("") < 0.1 || result.backlog_transactions > result.transactions / 50 + 10) {
       last = kClientPool;
       last.utilisation = 1 - share("");
     }
-    return limits;
+    shares.add(last, last.key == kArrivalRate.key ? share("") : 0);
+  } else if (run.scenario.workload.think_time > Duration{}) {
+    shares.add(kThinkTime, share(""));
   }
-  if (run.scenario.workload.think_time > Duration{}) shares.add(kThinkTime, share(""));
-  return shares.take();
+  return shares.rank();
 }
 
 }  // namespace pgwhatif::sim
