@@ -162,6 +162,7 @@ void read_journal(std::string_view bytes) {
 
 std::span<const Target> targets() {
   static constexpr auto kTargets = std::to_array<Target>({
+      {"capture", read_import},
       {"catalog", read_catalog},
       {"import", read_import},
       {"journal", read_journal},

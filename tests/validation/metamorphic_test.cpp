@@ -77,6 +77,11 @@ void try_changes(std::uint64_t seed) {
     EXPECT_EQ(base.bottleneck.limit, "memory");
     return;
   }
+  // So few rounds of transactions give no rate, and the result says to lengthen the run.
+  if (!(base.latency_ms.mean < 1000 * base.elapsed_s / 3)) {
+    EXPECT_EQ(std::ranges::count(base.notices, notice_code::kStillRunning, &Notice::code), 1);
+    return;
+  }
   if (seed % 4 == 0) {
     const Result other = checked_run(renamed(scenario));
     EXPECT_EQ(other.timeline.at("tps"), base.timeline.at("tps"));

@@ -216,8 +216,8 @@ Bottleneck bottleneck_of(const Server& server, const SteadyState& state) {
     Limit& limit = limits.emplace_back(capacities[at].limit);
     limit.time_share = in_reads + in_wal;
     if (capacities[at].servers == 0) limit.utilisation = used(at);
-    if (is_filled_by_flushes(used(at),
-                             used(at) - capacities[at].time_for({.wal{flushes, flushes}})))
+    if (is_filled_by_flushes(used(at), used(at) - capacities[at].time_for({.wal{flushes, flushes}}),
+                             count.clients))
       filled_by_flushes.insert(limit.key);
     if (used(at) > used(fullest)) fullest = at;
   }
@@ -228,7 +228,8 @@ Bottleneck bottleneck_of(const Server& server, const SteadyState& state) {
   };
   add(sim::limit_named(sim::DeviceLimit::latency, true, false), read_latency);
   add(sim::limit_named(sim::DeviceLimit::latency, !server.scenario.storage.wal, true), wal_latency);
-  add(cpu_limit(used(capacities.size() + kCpuWait)), part(&TimeSplit::cpu));
+  add(cpu_limit(used(capacities.size() + kCpuWait), server.scenario.host.vcpus),
+      part(&TimeSplit::cpu));
   add(kRowLocks, part(&TimeSplit::locks));
   add(kRoundTrips, part(&TimeSplit::client));
   double idle = 1;

@@ -241,7 +241,7 @@ class VacuumTiming {
     double seconds = at_once > 1 ? std::max(own_s, reads_s + wal_s) : own_s + reads_s;
     spend(limit_named(DeviceLimit::latency, true, false), seconds - own_s);
     spend(limit_named(DeviceLimit::latency, !scenario_.storage.wal, true), wal_s);
-    spend(cpu_limit(0), cpu_s);
+    spend(cpu_limit(0, 1), cpu_s);
     spend(kCostLimit, delay_s);
     use.wal.requests += flushes;
     const Capacity& tightest = *std::ranges::max_element(

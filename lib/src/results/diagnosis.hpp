@@ -18,9 +18,10 @@ inline const Limit kThinkTime{"think time", "workload.think_time"};
 inline const Limit kCostLimit{"vacuum cost limit", "postgres.vacuum_cost_limit"};
 
 /// With cores to spare, only faster ones help.
-inline Limit cpu_limit(double busy_share) {
-  return busy_share > 0.8 ? Limit{"CPU cores", "host.vcpus", 0, busy_share}
-                          : Limit{"CPU speed", "host.cpu.speed"};
+inline Limit cpu_limit(double busy_share, int cores) {
+  const bool full = busy_share >= 0.9 || (busy_share > 0.8 && (1 - busy_share) * cores < 0.5);
+  return full ? Limit{"CPU cores", "host.vcpus", 0, busy_share}
+              : Limit{"CPU speed", "host.cpu.speed"};
 }
 
 /// A capacity that is used up comes first, since nothing else can raise throughput until it does.
@@ -29,9 +30,10 @@ inline Limit cpu_limit(double busy_share) {
 Bottleneck find_bottleneck(std::vector<Limit> limits, Measure measure,
                            const std::set<std::string>& filled_by_flushes = {});
 
-/// Of a capacity's use, with and without what each WAL flush costs whatever its size.
-inline bool is_filled_by_flushes(double used, double without_flushes) {
-  return without_flushes < 0.75 * used;
+/// Of a capacity's use, with and without what each WAL flush costs whatever its size. A few clients
+/// have nobody to share a flush with.
+inline bool is_filled_by_flushes(double used, double without_flushes, double clients) {
+  return clients >= 4 && without_flushes < 0.75 * used;
 }
 
 /// Puts a limit that stops the server, or has starved it, before all others.

@@ -59,7 +59,8 @@ class Shares {
       count(other);
     const std::int64_t amount = rate.counts_bytes ? used.bytes : used.operations;
     described.utilisation = std::min(1.0, ratio(amount, rate.per_second * result_.elapsed_s));
-    if (is_filled_by_flushes(amount, amount - flushes * (rate.counts_bytes ? kPageSize : 1)))
+    if (is_filled_by_flushes(amount, amount - flushes * (rate.counts_bytes ? kPageSize : 1),
+                             run_.scenario.workload.clients))
       filled_by_flushes_.insert(described.key);
     return described;
   }
@@ -92,7 +93,8 @@ Bottleneck collect_bottleneck(Run& run, const Result& result) {
   const double for_cpu = share("wal") * ratio(flushes.waited_for_cpu_s, flushes.waited_s);
   shares.add_wait(share("wal") - for_cpu, wal, wal.counters.of(IoCause::wal_write), true);
 
-  shares.add(cpu_limit(result.cpu_busy_cores / machine.cpu().cores()), share("cpu") + for_cpu);
+  shares.add(cpu_limit(result.cpu_busy_cores / machine.cpu().cores(), machine.cpu().cores()),
+             share("cpu") + for_cpu);
   shares.add(kRowLocks, share("locks"));
   shares.add({"synchronous replication", "postgres.synchronous_commit"}, share("replication"));
   shares.add(kCostLimit, share("cost delay"));
