@@ -141,6 +141,12 @@ void read_import(std::string_view bytes) {
   importers::write_out(findings, files.paths(), imported);
 }
 
+/// Without loading the scenario, which would take most of the time.
+void read_capture(std::string_view bytes) {
+  const ScratchFiles files(bytes);
+  importers::gather(files.paths(), {});
+}
+
 /// A result file is read into this tree by the HDF5 library, which is not ours to fuzz.
 void read_result(std::string_view bytes) {
   Json tree = Json::parse(bytes, nullptr, false);
@@ -162,7 +168,7 @@ void read_journal(std::string_view bytes) {
 
 std::span<const Target> targets() {
   static constexpr auto kTargets = std::to_array<Target>({
-      {"capture", read_import},
+      {"capture", read_capture},
       {"catalog", read_catalog},
       {"import", read_import},
       {"journal", read_journal},

@@ -12,9 +12,11 @@
 #include "core/time.hpp"
 #include "core/units.hpp"
 #include "importers/scan.hpp"
+#include "scenario/fields/fields.hpp"
 #include "scenario/node.hpp"
 #include "scenario/schema.hpp"
 #include "scenario/tree.hpp"
+#include "scenario/value.hpp"
 
 namespace pgwhatif::importers {
 namespace {
@@ -90,20 +92,20 @@ Literal Literal::of_override(const std::string& value) {
 
 void Draft::set(const std::string& key, const Literal& value, const Origin& origin,
                 const std::string& comment) {
-  const auto same = std::ranges::find(entries_, key, &Entry::key);
-  if (same != entries_.end()) {
-    *same = {key, value.toml, origin, comment};
+  if (keys_.contains(key)) {
+    *std::ranges::find(entries_, key, &Entry::key) = {key, value.toml, origin, comment};
     return;
   }
   erase(key);
   entries_.push_back({key, value.toml, origin, comment});
+  keys_.insert(key);
 }
 
-void Draft::copy(const Scenario& scenario, std::string_view table, const Origin& origin) {
-  for (const std::string& key : schema::keys(scenario)) {
+void Draft::copy(Scenario scenario, std::string_view table, const Origin& origin) {
+  for (const auto& [key, field] : schema::leaves(schema::scenario_fields(scenario))) {
     if (!is_within(key, table)) continue;
     const schema::Parameter& parameter = schema::parameter(key);
-    const std::string value = schema::get_text(scenario, key);
+    const std::string value = schema::text_of(field);
     if (value == parameter.default_value && !key.ends_with(".kind")) continue;
     set(key, parameter.type == schema::Type::text ? value : Literal::of_override(value), origin);
   }
@@ -120,17 +122,22 @@ void Draft::explain(std::string_view key, const Origin& origin) {
 }
 
 void Draft::erase(std::string_view key) {
+  if (!has(key)) return;
   std::erase_if(entries_, [&](const Entry& entry) { return is_within(entry.key, key); });
+  std::erase_if(keys_, [&](const std::string& each) { return is_within(each, key); });
 }
 
 bool Draft::has(std::string_view key) const {
-  return std::ranges::any_of(entries_,
-                             [&](const Entry& entry) { return is_within(entry.key, key); });
+  for (auto next = keys_.lower_bound(key); next != keys_.end() && next->starts_with(key); ++next) {
+    if (is_within(*next, key)) return true;
+  }
+  return false;
 }
 
 Draft Draft::part(std::string_view key) const {
   Draft part = *this;
   std::erase_if(part.entries_, [&](const Entry& entry) { return !is_within(entry.key, key); });
+  std::erase_if(part.keys_, [&](const std::string& each) { return !is_within(each, key); });
   return part;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,7 +36,7 @@ class Draft {
   void set(const std::string& key, const Literal& value, const Origin& origin,
            const std::string& comment = "");
   /// Takes each of the scenario's values within `table` that is not the default.
-  void copy(const Scenario& scenario, std::string_view table, const Origin& origin);
+  void copy(Scenario scenario, std::string_view table, const Origin& origin);
   /// Gives the values within `key` another origin, and the first of them its source as a comment.
   void explain(std::string_view key, const Origin& origin);
   /// Both take a key or a table, such as "dataset.tables".
@@ -57,7 +58,8 @@ class Draft {
 
   [[nodiscard]] std::string origins_table() const;
 
-  std::vector<Entry> entries_;
+  std::vector<Entry> entries_;  // In the order in which they are written.
+  std::set<std::string, std::less<>> keys_;
 };
 
 /// `text` as comment lines of at most 100 columns.

@@ -250,15 +250,19 @@ void Builder::read_pending_scripts() {
 void Builder::mark_origins(const Origins& origins, const std::string& place) {
   if (origins.empty()) return;
   for (const std::string& key : set_in_layer_) scenario_.origins[key] = origin_for(origins, key);
-  const std::vector<std::string> known = keys(scenario_);
+  std::vector<std::string> known = keys(scenario_);
+  std::ranges::sort(known);
+  const auto has_keys_below = [&](const std::string& prefix) {
+    const auto first = std::ranges::lower_bound(known, prefix);
+    return first != known.end() && first->starts_with(prefix);
+  };
   for (const auto& entry : origins) {
     const std::string& key = entry.first;
-    const auto covered = [&](const std::string& other) { return is_within(other, key); };
-    if (std::ranges::count(known, key) > 0) {
+    if (std::ranges::binary_search(known, key)) {
       // A value that is marked but not set stays as the profile has it now.
       if (catalog_ && !set_in_layer_.contains(key)) catalog::follow_profiles(scenario_, *catalog_);
       scenario_.origins[key] = entry.second;
-    } else if (key != "*" && std::ranges::none_of(known, covered) &&
+    } else if (key != "*" && !has_keys_below(key + ".") && !has_keys_below(key + "[") &&
                (table_of(key) != "postgres" ||
                 classify_setting(key.substr(key.find('.') + 1)) == SettingClass::unknown)) {
       throw KeyError("origins." + key, "unknown key" + suggestion(key, known), place);
