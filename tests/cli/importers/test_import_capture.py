@@ -46,6 +46,18 @@ def test_a_restart_and_a_kill_leave_it_usable(imported, pair):
     assert "cut short" in found.messages
 
 
+def test_a_banner_and_a_prompt_around_it_change_nothing(imported, pair):
+    ((name, text),) = capture(HEADER, *pair, {"record": "end"}).items()
+    framed = imported({name: f"Last login: Monday\n{text}db1:~$ exit\nlogout\n"})
+    clean = imported({name: text})
+    assert (framed.text, framed.messages) == (clean.text, clean.messages)
+
+
+def test_a_capture_that_was_laid_out_anew_is_not_read_as_snapshots(imported, pair):
+    files = {"shop.capture": json.dumps([HEADER, *pair], indent=2)}
+    assert "shop.capture:3" in imported(files, status=2).messages
+
+
 def test_bad_captures_are_refused(imported, pair):
     for files, cause in [
         (capture(HEADER, pair[0]), "no two snapshots"),

@@ -74,6 +74,16 @@ def test_a_clients_frame_changes_nothing(imported, sample, name, frame):
     assert steps(framed) == steps(imported({name: sample(name)}))
 
 
+def test_the_order_of_members_changes_nothing(imported, sample):
+    text = sample("compact-15.json")
+    before_plan = {"JIT": {"Options": {}}, "Query Text": 'select \'{"a": "}\\\\\''}
+    reordered = "\n".join(
+        json.dumps([before_plan | dict(reversed(json.loads(line)[0].items()))])
+        for line in text.splitlines()
+    )
+    assert steps(imported({"jsonb": reordered})) == steps(imported({"plain": text}))
+
+
 def test_a_prefix_on_each_line_changes_nothing(imported, sample):
     for name in ("psql-18.txt", "server.log"):
         prefixed = "".join("db-1  | " + line for line in sample(name).splitlines(keepends=True))

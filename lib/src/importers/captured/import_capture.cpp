@@ -54,7 +54,8 @@ void write_load_curve(const CaptureRecords& capture, Findings& findings) {
 }  // namespace
 
 bool is_capture(std::string_view text) {
-  return contains(text.substr(0, text.find('\n')), R"("pgwhatif_capture")");
+  constexpr std::size_t kRoomForBanner = 16'384;
+  return contains(text.substr(0, kRoomForBanner), R"("pgwhatif_capture")");
 }
 
 void import_captures(Sources sources, Findings& findings) {

@@ -15,12 +15,16 @@ using RecordsByKind = std::map<std::string, std::vector<JsonNode>>;
 
 RecordsByKind read_lines(const Source& source) {
   RecordsByKind records;
+  bool ended = false;
   const std::vector<std::string_view> lines = split(source.text, '\n');
   for (std::size_t at = 0; at < lines.size(); ++at) {
-    if (trim(lines[at]).empty()) continue;
+    // A login banner may come before the header, and a prompt or a fence after the end.
+    const bool outside = records.empty() || ended;
+    if (trim(lines[at]).empty() || (outside && !contains(lines[at], R"("record")"))) continue;
     try {
       const JsonNode record = JsonNode::parse(lines[at]);
       records[record["record"].text()].push_back(record);
+      ended = record["record"].text() == "end";
     } catch (const InputError& error) {
       // A capture that was killed may end within a line.
       if (at + 1 == lines.size()) break;

@@ -60,6 +60,23 @@ std::string without_frame(std::string_view text) {
   return plain;
 }
 
+/// Where the object begins that `text` ends within. Any member may come first, as jsonb sorts them.
+std::size_t open_brace(std::string_view text) {
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t at = text.size(); at-- > 0;) {
+    if (text[at] == '"') {
+      // Within a string every quote follows a backslash, and the opening one does not.
+      quoted = !quoted || text.substr(0, at).ends_with('\\');
+    } else if (!quoted && text[at] == '}') {
+      ++depth;
+    } else if (!quoted && text[at] == '{' && depth-- == 0) {
+      return at;
+    }
+  }
+  throw InputError("the JSON is damaged or cut short");
+}
+
 void read_json_plans(std::string_view text, const TextLines& lines, std::vector<Plan>& plans,
                      std::vector<std::string>& faults) {
   std::vector<int> numbers;
@@ -71,14 +88,9 @@ void read_json_plans(std::string_view text, const TextLines& lines, std::vector<
   for (const int number : numbers) {
     const std::size_t earliest = member;
     member = text.find(kPlanMember, member) + 1;
-    std::size_t start = earliest + text.substr(earliest, member - earliest).rfind('{');
-    if (const auto query = text.substr(earliest, member - earliest).rfind("\"Query Text\":");
-        query != std::string_view::npos) {
-      start = earliest + text.substr(earliest, query).rfind('{');
-    }
     try {
+      const std::size_t start = earliest + open_brace(text.substr(earliest, member - 1 - earliest));
       const std::size_t end = text.find(kPlanMember, member);
-      if (start >= member) throw InputError("the JSON is damaged or cut short");
       const std::string_view rest = text.substr(start, end - start);
       plans.push_back(read_json_plan(JsonNode::parse(rest.substr(0, json_object_length(rest)))));
       plans.back().line = number;
