@@ -59,5 +59,29 @@ TEST(Bottleneck, AFlushThatQueuesForACoreIsNotTheDevicesDoing) {
   EXPECT_TRUE(crowded.bottleneck.limit.starts_with("CPU")) << crowded.bottleneck.limit;
 }
 
+TEST(Bottleneck, TheHostsWorkOnARequestIsNotTheDevicesLatency) {
+  const Result slow_cores = simulate(busy_scenario(14'913));
+  ASSERT_GT(slow_cores.devices[0].reads.latency_ms, 1.5);  // The device takes 1 ms.
+  EXPECT_EQ(slow_cores.bottleneck.limit, "CPU speed");
+}
+
+TEST(Bottleneck, ALimitThatPacesTheFlushesOwnsTheWaitForThem) {
+  Scenario scenario = busy_scenario(12'300);
+  const Result paced = simulate(scenario);
+  EXPECT_EQ(paced.bottleneck.limit, "data IOPS");
+  scenario.storage.data.write_latency.median /= 2;
+  EXPECT_LT(simulate(scenario).tps, 1.05 * paced.tps);
+}
+
+TEST(Bottleneck, AFlushLargerThanTheDirtyLimitGoesAtTheDevicesSpeed) {
+  const Overrides bulk{{"workload.transactions", "[{operations=[{kind='copy', rows=20000}]}]"},
+                       {"workload.clients", "1"},
+                       {"workload.duration", "5s"},
+                       {"postgres.wal_buffers", "16MB"},
+                       {"postgres.wal_writer_delay", "10s"}};
+  const double roomy = simulate(small(bulk)).tps;
+  EXPECT_GT(simulate(small({{"host.kernel.dirty_bytes", "1MiB"}}, bulk)).tps, roomy / 2);
+}
+
 }  // namespace
 }  // namespace pgwhatif::testing

@@ -35,6 +35,7 @@ IoCounters& IoCounters::operator+=(const IoCounters& other) {
   operations += other.operations;
   bytes += other.bytes;
   for (int limit = 0; limit < kDeviceLimits; ++limit) time[limit] += other.time[limit];
+  on_host += other.on_host;
   return *this;
 }
 
@@ -157,8 +158,8 @@ void BlockDevice::issue(Volume& volume, const IoRequest& request, Duration slot_
   if (host_threads_.first_free() < now) flight.cpu_cost += 2 * costs.context_switch;
   const Time prepared = host_threads_.serve(now, scaled(flight.cpu_cost, 1 / costs.speed));
   flight.held_by = start.limit;
-  flight.service =
-      latency + options_.request_overhead + std::max(prepared - start.time, Duration{});
+  flight.on_host = std::max(prepared - start.time, Duration{});
+  flight.service = latency + options_.request_overhead + flight.on_host;
   cpu_.engine().schedule(flight, start.time + flight.service);
 }
 
@@ -174,6 +175,7 @@ void BlockDevice::complete(InFlight& flight) {
   cause.time[static_cast<int>(throttled ? flight.held_by : DeviceLimit::queue_depth)] +=
       flight.slot_wait + now - flight.issued - flight.service;
   cause.time[static_cast<int>(DeviceLimit::latency)] += flight.service;
+  cause.on_host += flight.on_host;
 
   cpu_.run(flight.cpu_cost);
   flight.volume->writeback.completed(now, request, now - flight.issued);

@@ -24,6 +24,7 @@ struct IoCounters {
   std::int64_t bytes = 0;
   /// From submission to completion, by what the time went on.
   std::array<Duration, kDeviceLimits> time{};
+  Duration on_host{};  ///< The part of the latency's time that was the host's CPU.
 
   IoCounters& operator+=(const IoCounters& other);
   [[nodiscard]] Duration total_time() const;
@@ -87,6 +88,7 @@ class BlockDevice {
     Time issued{};
     Duration slot_wait{};
     Duration service{};
+    Duration on_host{};
     Duration cpu_cost{};
     DeviceLimit held_by = DeviceLimit::latency;
     int operations = 0;

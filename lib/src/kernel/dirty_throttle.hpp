@@ -31,6 +31,8 @@ class DirtyThrottle {
   [[nodiscard]] std::int64_t threshold() const {
     return dirty_threshold(options_, cached_.capacity());
   }
+  /// Above this, writers pause.
+  [[nodiscard]] std::int64_t free_run() const { return (background_threshold() + threshold()) / 2; }
   /// Pages a second that the device has lately been writing.
   [[nodiscard]] double write_rate() const { return write_rate_; }
 
@@ -50,7 +52,6 @@ class DirtyThrottle {
   Task<> balance(Thread& thread, WriterState& writer, std::int64_t pages);
 
  private:
-  [[nodiscard]] std::int64_t free_run() const { return (background_threshold() + threshold()) / 2; }
   [[nodiscard]] double setpoint() const;
   [[nodiscard]] double position_ratio() const;
   void update_rate_limit(Time now);

@@ -22,6 +22,8 @@ Task<> LogFile::write(UserThread& thread, std::int64_t first, std::int64_t end) 
   const std::int64_t dirtied = end_ - dirty_from_ - dirty_before;
   cache_.throttle().note_dirtied(dirtied);
   cache_.writeback().wake_if_over_threshold();
+  // Only writing these very pages would end the pause, so the writer waits for that instead.
+  if (end_ - dirty_from_ > cache_.throttle().free_run()) return sync(thread);
   return cache_.throttle().balance(thread, thread.writer, dirtied);
 }
 

@@ -25,11 +25,33 @@ class Shares {
   /// Divides a wait among the limits in the way that the awaited requests' own time divides.
   void add_wait(double share, const BlockDevice& device, const IoCounters& awaited, bool write) {
     const Duration total = awaited.total_time();
+    if (total == Duration{}) return add(describe(device, DeviceLimit::latency, write), share);
+    const auto part = [&](Duration time) { return share * ratio(time.count(), total.count()); };
     for (int index = 0; index < kDeviceLimits; ++index) {
-      add(describe(device, static_cast<DeviceLimit>(index), write),
-          share * (total > Duration{} ? ratio(awaited.time[index].count(), total.count())
-                                      : static_cast<double>(index == 0)));
+      const auto limit = static_cast<DeviceLimit>(index);
+      add(describe(device, limit, write),
+          part(awaited.time[index] - (limit == DeviceLimit::latency ? awaited.on_host : 0ns)));
     }
+    add_cpu(part(awaited.on_host));
+  }
+
+  /// Commits also wait while the process that flushes for them queues for a core.
+  void add_wal_wait(double share, const BlockDevice& device) {
+    // A limit that flushes fill sets their pace, and a quicker one would only wait for it longer.
+    for (int index = 0; index < kDeviceLimits; ++index) {
+      const Limit limit = describe(device, static_cast<DeviceLimit>(index), true);
+      if (limit.utilisation >= 0.9 && filled_by_flushes_.contains(limit.key))
+        return add(limit, share);
+    }
+    const WalCounters& flushes = run_.host.wal().counters;
+    const double for_cpu = share * ratio(flushes.waited_for_cpu_s, flushes.waited_s);
+    add_wait(share - for_cpu, device, device.counters.of(IoCause::wal_write), true);
+    add_cpu(for_cpu);
+  }
+
+  void add_cpu(double share) {
+    const int cores = run_.host.machine().cpu().cores();
+    add(cpu_limit(result_.cpu_busy_cores / cores, cores), share);
   }
 
   Bottleneck rank() {
@@ -88,13 +110,8 @@ Bottleneck collect_bottleneck(Run& run, const Result& result) {
   const BlockDevice& source = measure == Measure::decode ? wal : data;
   shares.add_wait(share("reads"), source, source.counters.reads(), false);
   shares.add_wait(share("writes"), data, data.counters.writes(), true);
-  // Commits also wait while the process that flushes for them queues for a core.
-  const WalCounters& flushes = run.host.wal().counters;
-  const double for_cpu = share("wal") * ratio(flushes.waited_for_cpu_s, flushes.waited_s);
-  shares.add_wait(share("wal") - for_cpu, wal, wal.counters.of(IoCause::wal_write), true);
-
-  shares.add(cpu_limit(result.cpu_busy_cores / machine.cpu().cores(), machine.cpu().cores()),
-             share("cpu") + for_cpu);
+  shares.add_wal_wait(share("wal"), wal);
+  shares.add_cpu(share("cpu"));
   shares.add(kRowLocks, share("locks"));
   shares.add({"synchronous replication", "postgres.synchronous_commit"}, share("replication"));
   shares.add(kCostLimit, share("cost delay"));

@@ -193,7 +193,11 @@ void warn_of_running(Run& run, const Result& result, Notices& notices) {
   const double finished_ms = static_cast<double>(result.transactions) * result.latency_ms.mean;
   const bool starved =
       longest_ms > 2 * result.latency_ms.max && longest_ms > 100 * result.elapsed_s;
-  if (running_ms < finished_ms / 10 && !starved) return;
+  // Clients in step may all have just begun anew, though each had time for only a few rounds.
+  const bool few_rounds =
+      result.transactions > 0 &&
+      result.latency_ms.mean - result.time_split_ms.at("backlog") >= 1000 * result.elapsed_s / 3;
+  if (running_ms < finished_ms / 10 && !starved && !few_rounds) return;
   notices.push_back(
       {.code = notice_code::kStillRunning,
        .key = "workload.duration",
