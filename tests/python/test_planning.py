@@ -82,7 +82,8 @@ def test_capacity_is_the_mean_of_cycles_that_alternate_between_slow_and_fast():
     cached = pg.Scenario(
         {
             "host": {"vcpus": 16, "memory": "8GiB"},
-            "storage": {"data": {"profile": "gp3"}},
+            # Throttled writeback would even the cycles out.
+            "storage": {"data": {"profile": "gp3", "wbt_latency": "0ms"}},
             "postgres": {
                 "shared_buffers": "2GB",
                 "max_wal_size": "2GB",
