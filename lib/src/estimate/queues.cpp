@@ -14,9 +14,7 @@ constexpr double kShortestWait = 1e-7;
 constexpr double kLongestWait = 1e6;
 constexpr double kWaitTolerance = 1.0005;
 constexpr int kSweeps = 3;
-constexpr int kCreditHalvings = 5;
-constexpr double kKeepsCredits = 0.98;  // The share of a baseline. Chosen.
-// Services here vary less than exponential ones do, which shortens a wait by about this much.
+// Services here vary less than exponential ones do, which shortens a wait. The factor is chosen.
 constexpr double kRegularService = 0.6;
 
 class QueueModel {
@@ -334,7 +332,7 @@ class QueueModel {
     lock_weight_s_ /= locks;
   }
 
-  // A queue that is kept full by a limit varies by about this share of its length.
+  // A queue that is kept full by a limit varies by about this share of its length. Chosen.
   static constexpr double kQueueSpread = 0.2;
 
   const Scenario& scenario_;
@@ -361,41 +359,7 @@ double wait_at_servers(double used, double servers) {
 
 Phases solve_queues(const Scenario& scenario, const Devices& devices, std::span<const Need> needs,
                     std::span<const ClientCount> groups, const Traffic& traffic) {
-  Phases phases = QueueModel(scenario, devices, needs, groups).solve(traffic);
-  if (phases.burst.time_share == 0) return phases;
-  // A load that stays under a baseline has credits, and they let its bursts of writeback through.
-  const auto mean_use = [](const Phases& of, std::size_t at) {
-    return of.mean([at](const Phase& phase) { return phase.used[at]; });
-  };
-  std::vector<std::size_t> raised;
-  for (std::size_t at = 0; at < devices.capacities.size(); ++at) {
-    if (devices.capacities[at].on_credit > 1 && mean_use(phases, at) < kKeepsCredits)
-      raised.push_back(at);
-  }
-  if (raised.empty()) return phases;
-  // If the whole burst rate would take it past the baseline, it gets the part that does not.
-  double part = 1;
-  for (int halving = 1; halving <= kCreditHalvings; ++halving) {
-    Devices faster = devices;
-    for (const std::size_t at : raised) {
-      Capacity& each = faster.capacities[at];
-      each.on_credit = std::pow(each.on_credit, part);
-      for (Io* cost : {&each.seconds.reads, &each.seconds.writes, &each.seconds.wal})
-        *cost = *cost * (1 / each.on_credit);
-    }
-    Phases tried = QueueModel(scenario, faster, needs, groups).solve(traffic);
-    bool lasts = true;
-    for (const std::size_t at : raised) {
-      for (Phase* phase : {&tried.quiet, &tried.burst}) {
-        if (!phase->used.empty()) phase->used[at] *= faster.capacities[at].on_credit;
-      }
-      lasts &= mean_use(tried, at) <= 1;
-    }
-    if (lasts) phases = std::move(tried);
-    if (lasts && part == 1) break;
-    part += std::ldexp(lasts ? 1.0 : -1.0, -halving);
-  }
-  return phases;
+  return QueueModel(scenario, devices, needs, groups).solve(traffic);
 }
 
 }  // namespace pgwhatif::estimation

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "access/server_rules.hpp"
+#include "estimate/credited_queues.hpp"
 #include "estimate/vacuuming.hpp"
 #include "kernel/dirty_throttle.hpp"
 #include "postgres/history.hpp"
@@ -193,7 +194,8 @@ SteadyState Server::at_rates(std::span<const double> by_group) const {
         traffic_of(scenario, database, state.work, rates,
                    young ? state.traffic.cycle_s * kCyclesEstimated / 2 : HUGE_VAL, held_s);
     find_needs(*this, state, rates);
-    state.phases = solve_queues(scenario, devices, state.needs, state.groups, state.traffic);
+    state.phases =
+        solve_queues_with_credits(scenario, devices, state.needs, state.groups, state.traffic);
     double change = 0;
     for (int group = 0; group < std::ssize(groups); ++group) {
       const double given = state.groups[group].rate;

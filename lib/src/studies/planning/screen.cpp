@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "estimate/credited_queues.hpp"
 #include "estimate/figures.hpp"
 #include "scenario/resolve.hpp"
 #include "studies/planning/judge.hpp"
@@ -44,8 +45,8 @@ double room_for(const SteadyState& state, double tps, const Devices& devices, bo
 SteadyState with_queues(const Server& server, SteadyState state, double rate, bool with_bursts) {
   if (!with_bursts) state.traffic.burst_pages = 0;
   state.groups[0].rate = rate;
-  state.phases = estimation::solve_queues(server.scenario, server.devices, state.needs,
-                                          state.groups, state.traffic);
+  state.phases = estimation::solve_queues_with_credits(server.scenario, server.devices, state.needs,
+                                                       state.groups, state.traffic);
   state.tps[0] = rate > 0 ? rate : state.phases.tps(0);
   return state;
 }
