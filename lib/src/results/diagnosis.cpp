@@ -15,8 +15,8 @@ namespace {
 /// A full pool binds only if the clients are not just queueing for something else that is full.
 int rank_of(const Limit& limit, double locks_share) {
   const double used = limit.utilisation.value_or(0);
-  if (limit.key == kClientPool.key) return used >= 0.9 && locks_share < 0.5 ? 1 : 0;
-  if (used >= 0.9 && (limit.time_share >= 0.05 || limit.key == kArrivalRate.key)) return 3;
+  if (limit.key == kClientPool.key) return used >= kFullUse && locks_share < 0.5 ? 1 : 0;
+  if (used >= kFullUse && (limit.time_share >= 0.05 || limit.key == kArrivalRate.key)) return 3;
   // It is then full in bursts, and lets nothing else add more than a quarter.
   return used >= 0.8 && limit.time_share >= 0.25 ? 2 : 0;
 }

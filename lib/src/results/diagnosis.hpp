@@ -9,6 +9,9 @@
 
 namespace pgwhatif {
 
+/// From this utilisation on, a limit counts as full.
+inline constexpr double kFullUse = 0.9;
+
 inline const Limit kRowLocks{"row locks", "dataset"};
 inline const Limit kRoundTrips{"client round trips", "workload.round_trip"};
 inline const Limit kArrivalRate{"arrival rate", "workload.rate", 0, 1.0};
@@ -19,7 +22,7 @@ inline const Limit kCostLimit{"vacuum cost limit", "postgres.vacuum_cost_limit"}
 
 /// With cores to spare, only faster ones help.
 inline Limit cpu_limit(double busy_share, int cores) {
-  const bool full = busy_share >= 0.9 || (busy_share > 0.8 && (1 - busy_share) * cores < 0.5);
+  const bool full = busy_share >= kFullUse || (busy_share > 0.8 && (1 - busy_share) * cores < 0.5);
   return full ? Limit{"CPU cores", "host.vcpus", 0, busy_share}
               : Limit{"CPU speed", "host.cpu.speed"};
 }

@@ -40,7 +40,7 @@ class Shares {
     // A limit that flushes fill sets their pace, and a quicker one would only wait for it longer.
     for (int index = 0; index < kDeviceLimits; ++index) {
       const Limit limit = describe(device, static_cast<DeviceLimit>(index), true);
-      if (limit.utilisation >= 0.9 && filled_by_flushes_.contains(limit.key))
+      if (limit.utilisation >= kFullUse && filled_by_flushes_.contains(limit.key))
         return add(limit, share);
     }
     const WalCounters& flushes = run_.host.wal().counters;
