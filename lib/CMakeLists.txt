@@ -30,6 +30,7 @@ add_library(pgwhatif STATIC $<TARGET_OBJECTS:pgwhatif_values>)
 file(GLOB core CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/src src/core/*.cpp)
 list(REMOVE_ITEM core core/text.cpp core/units.cpp)
 add_unit(pgwhatif analytic analytic/*.cpp)
+add_unit(pgwhatif jobs maintenance/*.cpp)
 add_unit(pgwhatif run replication/*.cpp simulation/*.cpp)
 add_unit(pgwhatif loop ${core} access/*.cpp engine/*.cpp hardware/*.cpp kernel/*.cpp postgres/*.cpp
          workload/*.cpp simulation/cache_start.cpp)

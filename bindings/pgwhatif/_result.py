@@ -121,6 +121,11 @@ class Result:
         "p99_outside_checkpoints_ms", "For comparison with the above.", _optional_number
     )
     vacuum = _member("vacuum", "The timed VACUUM, or None.", _optional_record)
+    wraparound = _member("wraparound", "Its deadline, or None.", _optional_record)
+    create_index = _member("create_index", "The timed index build, or None.", _optional_record)
+    backfill = _member("backfill", "The timed backfill, or None.", _optional_record)
+    rewrite = _member("rewrite", "The timed rewrite, or None.", _optional_record)
+    job_impact = _member("job_impact", "The load before and during it, or None.", _optional_record)
     autovacuum = _member("autovacuum", "Whether it keeps up, or None.", _optional_record)
     decode = _member("decode", "Logical decoding, or None.", _optional_record)
     standbys = _member("standbys", "A frame, a row a standby.", _by_name)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ._result import Result
     from ._scenario import Scenario
 
-_JOB_NAMES = {"vacuum": "VACUUM", "decode": "Decoding the backlog"}
+_JOB_NAMES = {"vacuum": "VACUUM", "decode": "Decoding the backlog", "create_index": "The index build", "backfill": "The backfill", "rewrite": "The rewrite"}
 _MOST_KEYS_IN_A_LABEL = 2
 
 
@@ -89,8 +89,9 @@ def labels(scenarios: Sequence[Scenario]) -> list[str]:
 
 
 def job_seconds(result: Result) -> float | None:
-    """How long the timed VACUUM or decoding took. None for a run that times transactions."""
-    job = {"vacuum": result.vacuum, "decode": result.decode}.get(result.scenario["measure"])
+    """How long the timed job took. None for a run that times transactions."""
+    measure = result.scenario["measure"]
+    job = getattr(result, measure) if measure in _JOB_NAMES else None
     return None if job is None else job["elapsed_s"]
 
 
@@ -116,6 +117,11 @@ def headline(result: Result) -> str:
 def beside_the_headline(result: Result) -> dict[str, str]:
     """What the headline leaves out, where there is any of it."""
     facts = {}
+    if result.wraparound:
+        facts["Wraparound"] = result.wraparound["summary"]
+    if impact := result.job_impact:
+        before, during = (format_number(impact[f"p99_{when}_ms"] or math.nan) for when in ("before", "during"))
+        facts["Application"] = f"p99 {before} ms before the job, and {during} ms during it"
     if estimate := result.estimate:
         facts["Estimate"] = f"Not simulated: within {estimate['error']:.0%} nine times in ten"
         if outlook := estimate.get("outlook"):

@@ -28,6 +28,9 @@ _NOISE = 0.03  # Smaller differences in speed get no remark.
 _MOST_RELATIONS = 5
 _HEADINGS = {
     "vacuum.elapsed_s": "VACUUM (s)",
+    "create_index.elapsed_s": "Index build (s)",
+    "backfill.elapsed_s": "Backfill (s)",
+    "rewrite.elapsed_s": "Rewrite (s)",
     "decode.elapsed_s": "Decoding (s)",
     "tps": "Transactions a second",
     "latency_ms.mean": "Mean latency (ms)",

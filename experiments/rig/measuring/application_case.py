@@ -1,9 +1,9 @@
-"""Taking one case or job of an application from the loaded image to its measurements."""
+"""Taking one case of an application from the loaded image to its measurements."""
 
 import json
 from contextlib import ExitStack
 
-from measuring import observation, window
+from measuring import window
 from measuring.application import Application
 from measuring.captures import capturing, own_commits_per_second, prepare_capture
 from measuring.case import Outcome, limited_host, reset
@@ -38,19 +38,3 @@ def measure_load(
         counted = measured["per_second"]
         counted["xact_commit"] = round(counted["xact_commit"] - own_commits_per_second(capture), 2)
     return measured, files | {"-client.txt": text.replace(f"{application.folder}/", "")}
-
-
-def measure_job(setup: Document, cluster: Cluster, disks: Disks) -> Outcome:
-    """One statement on an idle server, from cold caches."""
-    reset(setup, disks)
-    if "before" in setup:
-        with disks.mounted(), cluster.running(setup["settings"]):
-            cluster.sql(setup["database"], setup["before"])
-    command = cluster.client("psql", "-X", setup["database"], "-c", setup["timed"])
-    with (
-        limited_host(setup, disks),
-        cluster.running(setup["settings"], stop="immediate"),
-        disks.timed_as(setup["device"], UNLIMITED),
-    ):
-        measured, text = observation.observe(command, cluster, disks)
-    return {"elapsed_s": measured["elapsed_s"], "disk": measured["data_disk"]}, {".txt": text}

@@ -10,6 +10,7 @@ from measuring.system import RIG, Document
 
 # The other defaults describe pgbench's own tables and scripts.
 APPLICATION_KEYS = ("device", "ram_mib", "nr_requests", "wbt_lat_usec", "settings")
+LOAD_KEYS = ("clients", "warm_seconds", "lead_in_seconds")
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,11 @@ def expand_application(application: Application, plan: Document) -> dict[str, Do
     setups = {}
     for name, case in (loads | application.jobs).items():
         setup = layer(defaults, case)
+        if "load" in setup:
+            method = {key: plan["under_load"][key] for key in LOAD_KEYS}
+            setup["load"] = method | setup["load"]
+        for key in ("set", "scenario"):  # They are for the prediction.
+            setup.pop(key, None)
         name_devices(setup, plan)
         setup["shared_buffers"] = setup["settings"]["shared_buffers"]
         setups[f"{application.name}/{name}"] = setup

@@ -8,10 +8,11 @@ from contextlib import ExitStack
 from fnmatch import fnmatch
 from pathlib import Path
 
-from measuring.application_case import measure_job, measure_load
+from measuring.application_case import measure_load
 from measuring.case import Outcome, measure
 from measuring.cluster import Cluster
 from measuring.disks import DATA, Disks
+from measuring.job_case import measure_job
 from measuring.loading import load
 from measuring.plan import Plan, read_plans
 from measuring.store import DEFAULT_STORE
@@ -44,7 +45,7 @@ def measure_case(plan: Plan, setup: Document, cluster: Cluster, disks: Disks) ->
     if not plan.application:
         return measure(setup, cluster, disks)
     if "timed" in setup:
-        return measure_job(setup, cluster, disks)
+        return measure_job(plan.application, setup, cluster, disks)
     return measure_load(plan.application, setup, cluster, disks)
 
 

@@ -6,7 +6,6 @@ import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 from measuring import observation
 from measuring.application import Application
@@ -54,8 +53,9 @@ def rates(first: Reading, last: Reading) -> Document:
     }
 
 
-def pgbench_figures(folder: Path, scripts: list[str], start: float, end: float) -> Document:
-    logged = observation.read_logs(folder)
+def pgbench_figures(
+    logged: list[observation.Transaction], scripts: list[str], start: float, end: float
+) -> Document:
     inside = [each for each in logged if start <= each.end_us / 1e6 < end]
     return {
         "latency_ms": observation.latencies(inside, scripts),
@@ -111,5 +111,6 @@ def observe(
     if application.sysbench:
         figures = sysbench_figures(text, setup)
     else:
-        figures = pgbench_figures(cluster.folder, list(application.scripts), first.time, last.time)
+        logged = observation.read_logs(cluster.folder)
+        figures = pgbench_figures(logged, list(application.scripts), first.time, last.time)
     return rates(first, last) | figures, {"before": first.relations, "after": last.relations}, text

@@ -35,7 +35,7 @@ struct Imported {
   std::vector<std::string> warnings{};  ///< The texts of `notices`.
   std::vector<Notice> notices{};
 
-  // The rest is empty without a capture.
+  // The rest is empty without a capture, though the report of a VACUUM has residuals too.
   std::vector<Residual> residuals{};
   std::vector<ReadsAtMemory> reads_by_memory{};
   std::vector<RatePoint> load_curve{};  ///< Only if the load changed.

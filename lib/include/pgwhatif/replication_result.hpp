@@ -39,7 +39,7 @@ struct ArchiveResult {
 };
 
 struct FailoverResult {
-  std::string recovery{};  ///< "promotion", "crash recovery", "restore" or "none".
+  std::string recovery{};  ///< "promotion", "crash recovery", "restore", "restart" or "none".
   std::string promoted{};
   double failure_s = 0;
   std::int64_t commits_lost = 0;  ///< Of those acknowledged.
@@ -48,7 +48,8 @@ struct FailoverResult {
   double replay_s = 0;            ///< With a restore's download.
   std::optional<double> downtime_s{};
   double p99_target_ms = 0;
-  std::optional<double> p99_met_s{};  ///< From the failure. Empty: not within the run.
+  std::optional<double> p99_met_s{};     ///< From the failure. Empty: not within the run.
+  std::optional<double> cache_warm_s{};  ///< Likewise, when device reads were back to normal.
 };
 
 struct ChangeCaptureResult {

@@ -141,6 +141,46 @@ struct VacuumResult {
   double wal_records = 0;
   double wal_full_page_images = 0;
   double wal_bytes = 0;
+  double dead_items = 0;  ///< Found by the scan, for the indexes.
+  double dead_item_pages = 0;
+  double pages_truncated = 0;
+  double truncate_s = 0;
+  double workers = 0;  ///< For the indexes, beside the VACUUM's own process.
+  bool failsafe = false;
+};
+
+/// An index build, a backfill or a rewrite.
+struct JobResult {
+  std::string table{};
+  double elapsed_s = 0;
+  bool finished = false;
+  std::map<std::string, double> phases_s{};
+  double rows = 0;
+  double workers = 0;  ///< Beside its own process.
+  double wal_bytes = 0;
+  double temp_bytes = 0;        ///< Written.
+  double peak_extra_bytes = 0;  ///< New files, growth and temporary files together, without WAL.
+  std::string blocks{};         ///< On its table: "writes", "reads and writes" or "".
+};
+
+/// The workload's own clients, just before a job and while it ran.
+struct JobImpact {
+  double tps_before = 0;
+  double tps_during = 0;
+  double p99_before_ms = 0;
+  double p99_during_ms = 0;  ///< Counts those that were still waiting at its end.
+};
+
+/// Times count from now, and are empty if no transaction IDs are used.
+struct WraparoundResult {
+  double xid_age = 0;
+  double xids_per_s = 0;
+  std::optional<double> starts_s{};  ///< Autovacuum's own pass against wraparound.
+  std::optional<double> failsafe_s{};
+  std::optional<double> writes_stop_s{};
+  std::optional<double> margin_s{};  ///< From the end of this VACUUM until then.
+  std::optional<bool> in_time{};     ///< Empty also if this VACUUM does not lower the age.
+  std::string summary{};
 };
 
 struct AutovacuumResult {
@@ -283,6 +323,11 @@ struct Result {
   std::int64_t running_transactions = 0;   ///< Begun, and not finished at the end.
   std::optional<double> longest_running_ms{};
   std::optional<double> lasting_tps{};  ///< Once burst credits are spent, by the estimate.
+  std::optional<JobResult> create_index{};
+  std::optional<JobResult> backfill{};
+  std::optional<JobResult> rewrite{};
+  std::optional<JobImpact> job_impact{};
+  std::optional<WraparoundResult> wraparound{};
 };
 
 /// The document that `pgwhatif run --json` prints.

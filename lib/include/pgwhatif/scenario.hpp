@@ -49,6 +49,9 @@ struct Scenario {
   std::map<std::string, Origin> origins{};  ///< By key. A key without one has its default.
   /// What an override of a profile or an instance changed besides. Results show it; files do not.
   std::vector<Notice> resets{};
+  CreateIndexOptions create_index{};
+  BackfillOptions backfill{};
+  RewriteOptions rewrite{};
 };
 
 /// Keys and values as `--set` takes them: {"storage.data.iops", "12000"}.

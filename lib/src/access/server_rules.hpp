@@ -13,9 +13,6 @@ namespace pgwhatif::sim {
 
 inline constexpr int kInnerFillfactor = 70;
 inline constexpr double kLeafCompressionRatio = 1.75;  // Under lz4, measured on serial int4 keys.
-inline constexpr std::int64_t kShortestSkip = 32;      // SKIP_PAGES_THRESHOLD
-inline constexpr double kBypassPageShare = 0.02;
-inline constexpr std::int64_t kAnalyzePages = 30'000;
 
 struct ImageCompression {
   Duration cost{};
@@ -40,40 +37,6 @@ inline std::int64_t checkpoint_segments(const PostgresOptions& options) {
   const std::int64_t segments = options.max_wal_size.count / options.wal_segment_size.count;
   return std::max<std::int64_t>(
       1, static_cast<double>(segments) / (1 + options.checkpoint_completion_target));
-}
-
-/// The dead rows that bring autovacuum to a table or partition of so many `rows`.
-inline double vacuum_threshold(const PostgresOptions& options, const TableAutovacuum& own,
-                               double rows) {
-  const double dead =
-      static_cast<double>(own.vacuum_threshold.value_or(options.autovacuum_vacuum_threshold)) +
-      own.vacuum_scale_factor.value_or(options.autovacuum_vacuum_scale_factor) * rows;
-  const auto& cap = options.autovacuum_vacuum_max_threshold;
-  return cap ? std::min(dead, static_cast<double>(*cap)) : dead;
-}
-
-/// Tables of a few pages are past their threshold all the time, and this many do no harm.
-inline constexpr double kHarmlessDeadRows = 10'000;
-
-struct VacuumThrottle {
-  Duration delay{};
-  int limit = 1;
-};
-
-/// Before the workers share the limit.
-inline VacuumThrottle autovacuum_throttle(const PostgresOptions& options,
-                                          const TableAutovacuum& own) {
-  return {own.vacuum_cost_delay.value_or(
-              options.autovacuum_vacuum_cost_delay.value_or(options.vacuum_cost_delay)),
-          own.vacuum_cost_limit.value_or(
-              options.autovacuum_vacuum_cost_limit.value_or(options.vacuum_cost_limit))};
-}
-
-/// The changed rows that bring an ANALYZE.
-inline double analyze_threshold(const PostgresOptions& options, const TableAutovacuum& own,
-                                double rows) {
-  return static_cast<double>(own.analyze_threshold.value_or(options.autovacuum_analyze_threshold)) +
-         own.analyze_scale_factor.value_or(options.autovacuum_analyze_scale_factor) * rows;
 }
 
 inline constexpr int kOtherProcesses = 74;

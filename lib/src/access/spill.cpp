@@ -11,17 +11,12 @@ constexpr std::int64_t kTupleHeaderBytes = 16;  // Of a MinimalTuple.
 std::int64_t pages_for(double bytes) { return std::llround(std::ceil(bytes / kPageSize)); }
 
 Spill spill_of_sort(double rows, std::int64_t width, const PostgresOptions& options) {
-  constexpr std::int64_t kSortTupleBytes = 24;
   constexpr std::int64_t kTapeHeaderBytes = 10;
-  constexpr std::int64_t kBytesPerInputTape = 34 * kPageSize;
-  const std::int64_t chunk_header = options.version >= 17 ? 0 : options.version == 16 ? 8 : 24;
-  const auto each =
-      static_cast<double>(aligned(kTupleHeaderBytes + width) + kSortTupleBytes + chunk_header);
+  const double each = sorted_row_bytes(kTupleHeaderBytes + width, options.version);
   const double runs = std::ceil(rows * each / static_cast<double>(options.work_mem.count));
   if (runs <= 1) return {};
-  const auto order = std::clamp<std::int64_t>(options.work_mem.count / kBytesPerInputTape, 6, 500);
   return {pages_for(rows * static_cast<double>(width + kTapeHeaderBytes)),
-          static_cast<int>(std::ceil(std::log(runs) / std::log(order) - 1e-9))};
+          merge_passes(runs, options.work_mem)};
 }
 
 /// The first batch stays in memory, and both sides of the others are written out.
@@ -39,6 +34,18 @@ Spill spill_of_hash(double rows, const WorkArea& area, const PostgresOptions& op
 }
 
 }  // namespace
+
+double sorted_row_bytes(std::int64_t width, int version) {
+  constexpr std::int64_t kSortTupleBytes = 24;
+  const std::int64_t chunk_header = version >= 17 ? 0 : version == 16 ? 8 : 24;
+  return static_cast<double>(kSortTupleBytes + (width > 0 ? aligned(width) + chunk_header : 0));
+}
+
+int merge_passes(double runs, Bytes memory) {
+  constexpr std::int64_t kBytesPerInputTape = 34 * kPageSize;
+  const auto order = std::clamp<std::int64_t>(memory.count / kBytesPerInputTape, 6, 500);
+  return static_cast<int>(std::ceil(std::log(runs) / std::log(order) - 1e-9));
+}
 
 Spill spill_of(const WorkArea& area, std::int64_t rows, const PostgresOptions& options) {
   const auto count = static_cast<double>(rows);

@@ -15,4 +15,9 @@ struct Spill {
 
 Spill spill_of(const WorkArea& area, std::int64_t rows, const PostgresOptions& options);
 
+/// In a sort's memory. A `width` of zero is a value that needs no room of its own.
+double sorted_row_bytes(std::int64_t width, int version);
+/// To make one run of so many.
+int merge_passes(double runs, Bytes memory);
+
 }  // namespace pgwhatif::sim

@@ -41,7 +41,9 @@ TableOptions toast_table_of(const TableOptions& table) {
           .indexes = {{.key_width{kChunkKeyBytes}}},
           .autovacuum = table.autovacuum,
           .unlogged = table.unlogged,
-          .partitions = table.partitions};
+          .partitions = table.partitions,
+          .xid_age = table.xid_age,
+          .unfrozen_share = table.unfrozen_share};
 }
 
 }  // namespace

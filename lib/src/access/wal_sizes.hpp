@@ -22,6 +22,7 @@ inline constexpr int kVacuum = 52;  // Then two bytes for each item.
 inline constexpr int kVisible = 59;
 
 inline constexpr int kImageHeader = 5;
+inline constexpr int kNewPage = 17;  // Up to 32 images share a record.
 inline constexpr int kHint = 44;
 inline constexpr int kTransactionEnd = 34;
 

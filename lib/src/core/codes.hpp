@@ -39,6 +39,7 @@ namespace recovery_code {
 inline constexpr const char* kNone = "none";
 inline constexpr const char* kPromotion = "promotion";
 inline constexpr const char* kCrash = "crash recovery";
+inline constexpr const char* kRestart = "restart";
 inline constexpr const char* kRestore = "restore";
 }  // namespace recovery_code
 

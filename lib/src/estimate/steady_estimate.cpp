@@ -11,9 +11,11 @@
 #include "estimate/sustained_start.hpp"
 #include "estimate/vacuuming.hpp"
 #include "results/diagnosis.hpp"
+#include "results/jobs.hpp"
 #include "results/notices.hpp"
 #include "results/room.hpp"
 #include "results/text_format.hpp"
+#include "results/wraparound.hpp"
 #include "scenario/measured_errors.hpp"
 #include "scenario/resolve.hpp"
 
@@ -82,6 +84,8 @@ void estimate_transactions(const Server& server, Result& result) {
 Result steady_estimate(const Scenario& scenario) {
   if (scenario.measure == Measure::decode)
     throw InputError("measure: the estimate has no logical decoding; use run");
+  if (scenario.measure != Measure::transactions && scenario.measure != Measure::vacuum)
+    throw InputError("measure: the estimate has no index build, backfill or rewrite; use run");
   Result result = estimate_resolved(
       resolve(scenario.measure == Measure::vacuum ? scenario : sustained_start(scenario)));
   result.scenario = scenario;
@@ -96,7 +100,10 @@ Result estimate_resolved(Scenario resolved) {
   const Server server(std::move(resolved));
   Result result;
   if (server.scenario.measure == Measure::vacuum) {
-    estimate_vacuum(server.scenario, server.database, server.devices, result);
+    const double xids_per_s = xids_per_second(server);
+    estimate_vacuum(server.scenario, server.database, server.devices, xids_per_s, result);
+    judge_wraparound(server.scenario, xids_per_s, result);
+    add_notices(result, job_notices(server.scenario, result));
     result.estimate = {.error = usual_error("vacuum")};
   } else {
     estimate_transactions(server, result);

@@ -146,6 +146,29 @@ std::vector<RowChanges> row_changes(const Server& server, const SteadyState& sta
   return sums;
 }
 
+double xids_per_second(const Server& server) {
+  const Scenario& scenario = server.scenario;
+  if (scenario.vacuum.xids_per_second) return *scenario.vacuum.xids_per_second;
+  const double rate = peak_rate(scenario.workload);
+  if (rate == 0 && !scenario.vacuum.under_load) return 0;
+  const std::vector<double> tps = server.at_rate(rate).tps;
+  double xids = 0;
+  for (std::size_t group = 0; group < tps.size(); ++group) {
+    for (const sim::TransactionType& type : server.mixes[group].types) {
+      bool in_block = false;
+      bool has_xid = false;
+      for (const sim::Statement& statement : type.statements) {
+        using Role = sim::Statement::Role;
+        if (statement.role != Role::query && statement.role != Role::sleep)
+          in_block = statement.role == Role::begin;
+        if (statement.changes_rows && !has_xid) xids += tps[group] * type.share;
+        has_xid = in_block && (has_xid || statement.changes_rows);
+      }
+    }
+  }
+  return xids;
+}
+
 double peak_rate(const WorkloadOptions& workload) {
   double peak = workload.rate;
   for (const RatePoint& point : workload.rate_changes) peak = std::max(peak, point.rate);

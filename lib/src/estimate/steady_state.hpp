@@ -38,6 +38,9 @@ struct Server {
 /// By table, in a second.
 std::vector<RowChanges> row_changes(const Server& server, const SteadyState& state);
 
+/// As `vacuum.xids_per_second` gives it, or else by the load at its peak. Zero: nothing tells it.
+double xids_per_second(const Server& server);
+
 /// The highest that its schedule reaches, or zero if it has none.
 double peak_rate(const WorkloadOptions& workload);
 

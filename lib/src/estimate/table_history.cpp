@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "access/server_rules.hpp"
+#include "access/vacuum_rules.hpp"
 #include "estimate/vacuuming.hpp"
 #include "results/text_format.hpp"
 

@@ -1,4 +1,4 @@
-// VACUUM's three phases as amounts of work: one pass by itself, and autovacuum's over the long run.
+// The time that VACUUM's work takes: one pass by itself, and autovacuum's over the long run.
 #pragma once
 
 #include <span>
@@ -27,7 +27,7 @@ struct DueVacuum {
 double autovacuum_pass_s(const Server& server, int table, const DueVacuum& due, double read_s);
 
 /// Fills in the VACUUM that the scenario times, with its load and its limits.
-void estimate_vacuum(const Scenario& scenario, const Database& database, const Devices& devices,
-                     Result& result);
+void estimate_vacuum(Scenario scenario, const Database& database, const Devices& devices,
+                     double xids_per_s, Result& result);
 
 }  // namespace pgwhatif::estimation

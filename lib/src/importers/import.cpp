@@ -121,9 +121,9 @@ void apply_overrides(Findings& findings) {
 }
 
 /// Says what no file told, where a default would decide the answer.
-void fill_gaps(Findings& findings) {
+void fill_gaps(Findings& findings, bool has_vacuum) {
   Draft& draft = findings.draft;
-  const bool has_server = draft.has("postgres") || draft.has("workload");
+  const bool has_server = draft.has("postgres") || draft.has("workload") || has_vacuum;
   if (!findings.options.base.empty()) return;
   if (!has_server) {
     findings.warnings.emplace_back(
@@ -131,7 +131,7 @@ void fill_gaps(Findings& findings) {
         "add a capture or pgbench's output, or give --base SCENARIO");
     return;
   }
-  if (findings.version == 0 && !draft.has("postgres.version")) {
+  if (findings.version == 0 && !draft.has("postgres.version") && !has_vacuum) {
     findings.warnings.push_back(fmt::format(
         "no file tells PostgreSQL's version, so {} is assumed; give --set postgres.version=N",
         PostgresOptions().version));
@@ -141,7 +141,7 @@ void fill_gaps(Findings& findings) {
         "no file has PostgreSQL's settings, so shared_buffers, max_wal_size and the rest are "
         "defaults; add postgresql.conf or a dump of pg_settings");
   }
-  if (!draft.has("workload") && !draft.has("dataset")) {
+  if (!draft.has("workload") && !draft.has("dataset") && !has_vacuum) {
     findings.warnings.emplace_back(
         "nothing describes the data and the load, so pgbench's defaults stand in; add a capture or "
         "pgbench's output");
@@ -200,7 +200,7 @@ Findings importers::gather(const std::vector<std::string>& files, const ImportOp
   if (!wal_sources.empty()) import_device(wal_sources, "storage.wal", findings);
   apply_overrides(findings);
   if (findings.capture) describe_machine(*findings.capture, findings);
-  fill_gaps(findings);
+  fill_gaps(findings, std::ranges::any_of(sources, is_vacuum_log, &Source::text));
   import_kinds(kLogKinds, sources, findings);
   return findings;
 }

@@ -29,6 +29,7 @@ struct Findings {
   std::vector<ObservedRun> benchmarks{};  ///< A run for each of pgbench's summaries.
   std::vector<Observation> load{};        ///< Taken beside the workload: by iostat, for example.
   std::vector<ObservedRun> other_runs{};  ///< Of VACUUM and checkpoints.
+  std::optional<ObservedRun> vacuum{};    ///< The longest of those VACUUMs.
   std::optional<double> commits_per_s{};  ///< Between the snapshots.
   int version = 0;                        ///< PostgreSQL's. Zero: no file has told it.
   std::optional<Bytes> memory_hint{};     ///< The host's, as the settings suggest it.

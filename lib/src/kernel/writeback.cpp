@@ -188,10 +188,12 @@ Task<> Writeback::run_flusher(Thread& self) {
   }
 }
 
-std::vector<Writeback::InodeId> Writeback::unsynced() const {
+std::vector<Writeback::InodeId> Writeback::unsynced(FileId relation) const {
   std::vector<InodeId> ids;
   for (std::size_t id = 0; id < inodes_.size(); ++id) {
-    if (inodes_[id].unsynced && !never_synced_.contains(file_of(inodes_[id].base)))
+    const FileId file = file_of(inodes_[id].base);
+    if (inodes_[id].unsynced && !never_synced_.contains(file) &&
+        (relation == 0 || file == relation))
       ids.push_back(static_cast<InodeId>(id));
   }
   return ids;

@@ -37,8 +37,8 @@ class Writeback : IoListener {
 
   /// Leaves a temporary or unlogged file out of `unsynced`.
   void never_sync(FileId file) { never_synced_.insert(file); }
-  /// The files written since they were last synced.
-  [[nodiscard]] std::vector<InodeId> unsynced() const;
+  /// The files written since they were last synced: all of them, or those of one `relation`.
+  [[nodiscard]] std::vector<InodeId> unsynced(FileId relation = 0) const;
   Task<> fsync(Thread& thread, InodeId id);
 
  private:

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "access/server_rules.hpp"
+#include "access/vacuum_rules.hpp"
 
 namespace pgwhatif::sim {
 namespace {
@@ -24,6 +24,12 @@ double live_rows(const Table& table, std::int64_t partition) {
 }
 
 }  // namespace
+
+VacuumResult Autovacuum::Worker::report(Time origin) const {
+  VacuumResult result = vacuum->report(origin);
+  add_usage(result, times(), usage);
+  return result;
+}
 
 Autovacuum::Autovacuum(Cpu& cpu, const StorageContext& context, std::deque<Table>& tables,
                        Random random)
@@ -55,14 +61,13 @@ double Autovacuum::threshold(const Table& table) const {
                                        table.heap().statistics.live_rows / partitions);
 }
 
-bool Autovacuum::needs_freezing(const PartitionActivity& activity) const {
-  return context_.transactions.committed() - activity.frozen_at_commit >
-         options_.autovacuum_freeze_max_age;
+double Autovacuum::xid_age(const PartitionActivity& activity) const {
+  return static_cast<double>(context_.transactions.committed() - activity.frozen_at_commit);
 }
 
 bool Autovacuum::needs_vacuum(const Table& table, std::int64_t partition) const {
   const PartitionActivity& activity = table.heap().activity[partition];
-  if (needs_freezing(activity)) return true;
+  if (xid_age(activity) > autovacuum_order(options_, table.options()).ages.forced) return true;
   const TableAutovacuum& own = table.options().autovacuum;
   if (!own.enabled) return false;
   const double live = live_rows(table, partition);
@@ -73,8 +78,9 @@ bool Autovacuum::needs_vacuum(const Table& table, std::int64_t partition) const 
   // The row count is the one that the last vacuum saw. Version 18 leaves out the frozen part.
   const auto inserts = static_cast<double>(activity.inserts_since_vacuum);
   double rows = live - inserts;
-  if (options_.version >= 18 && table.loaded_frozen() && !table.heap().statistics.aged) {
-    rows -= static_cast<double>(table.shape().partitions.loaded_rows(partition));
+  if (options_.version >= 18 && !table.heap().statistics.aged) {
+    rows -= static_cast<double>(table.shape().partitions.loaded_rows(partition)) *
+            table.unfrozen_from() / table.heap().loaded_pages();
   }
   return inserts >
          static_cast<double>(least_inserts) + own.vacuum_insert_scale_factor.value_or(
@@ -89,15 +95,17 @@ bool Autovacuum::needs_analyze(const Table& table, std::int64_t partition) const
 }
 
 VacuumSettings Autovacuum::settings_for(const Table& table, std::int64_t partition) {
-  const VacuumThrottle throttle = autovacuum_throttle(options_, table.options().autovacuum);
-  return {.work_memory = options_.autovacuum_work_mem.value_or(options_.maintenance_work_mem),
-          .cost_delay = throttle.delay,
-          .cost_limit =
-              [this, limit = throttle.limit, shares = shares_cost_limit(table)] {
-                return std::max(1, shares ? limit / sharing_workers_ : limit);
-              },
-          .aggressive = needs_freezing(table.heap().activity[partition]),
-          .partition = partition};
+  VacuumSettings settings{.order = autovacuum_order(options_, table.options()),
+                          .partition = partition,
+                          .xid_age = [this, &activity = table.heap().activity[partition]] {
+                            return xid_age(activity);
+                          }};
+  if (shares_cost_limit(table)) {
+    settings.cost_limit = [this, limit = settings.order.throttle.limit] {
+      return std::max(1, limit / sharing_workers_);
+    };
+  }
+  return settings;
 }
 
 Task<> Autovacuum::work(Worker& self) {
@@ -114,13 +122,14 @@ Task<> Autovacuum::visit(Worker& self, Table& table, std::int64_t partition) {
   if (table.heap().activity[partition].being_vacuumed || !(vacuums || analyzes)) co_return;
   const int share = shares_cost_limit(table) ? 1 : 0;
   sharing_workers_ += share;
+  self.reset_statistics();
   self.vacuum.emplace(context_, self, table, settings_for(table, partition), Random(random_()));
   if (vacuums) {
     self.vacuuming = true;
     co_await self.vacuum->run(self);
     self.vacuuming = false;
     if (finished_.size() == kRunsKept) finished_.pop_front();
-    const VacuumResult& done = finished_.emplace_back(self.vacuum->report({}));
+    const VacuumResult& done = finished_.emplace_back(self.report({}));
     if (VacuumResult& longest = longest_[done.table]; done.elapsed_s >= longest.elapsed_s)
       longest = done;
   }
@@ -134,7 +143,7 @@ std::optional<AutovacuumRun> Autovacuum::longest_run(const Table& table) const {
     longest = {found->second};
   for (const Worker& worker : workers_) {
     if (!worker.vacuuming) continue;
-    const VacuumResult running = worker.vacuum->report({});
+    const VacuumResult running = worker.report({});
     if (running.table == table.options().name &&
         running.elapsed_s > (longest ? longest->result.elapsed_s : 0))
       longest = {running, worker.vacuum->progress()};
@@ -149,8 +158,7 @@ std::vector<AutovacuumRun> Autovacuum::runs(Time origin) const {
     if (result.start_s + result.elapsed_s >= 0) runs.push_back({std::move(result)});
   }
   for (const Worker& worker : workers_) {
-    if (worker.vacuuming)
-      runs.push_back({worker.vacuum->report(origin), worker.vacuum->progress()});
+    if (worker.vacuuming) runs.push_back({worker.report(origin), worker.vacuum->progress()});
   }
   return runs;
 }

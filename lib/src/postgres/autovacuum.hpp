@@ -37,11 +37,13 @@ class Autovacuum {
     using Backend::Backend;
     std::optional<Vacuum> vacuum;
     bool vacuuming = false;
+
+    [[nodiscard]] VacuumResult report(Time origin) const;
   };
 
   Task<> launch(Backend& self, Duration delay);
   Task<> work(Worker& self);
-  [[nodiscard]] bool needs_freezing(const PartitionActivity& activity) const;
+  [[nodiscard]] double xid_age(const PartitionActivity& activity) const;
   [[nodiscard]] bool needs_vacuum(const Table& table, std::int64_t partition) const;
   [[nodiscard]] bool needs_analyze(const Table& table, std::int64_t partition) const;
   VacuumSettings settings_for(const Table& table, std::int64_t partition);

@@ -56,6 +56,10 @@ class Backend : public UserThread {
   std::vector<PageId> unflushed;
 };
 
+inline void add_times(Thread::Times& sum, const Thread::Times& more) {
+  for (int state = 0; state < Thread::kStates; ++state) sum[state] += more[state];
+}
+
 /// The sum of the times whose wait events belong to `category`.
 inline Duration time_in(const Thread::Times& times, std::string_view category) {
   Duration sum{};

@@ -98,15 +98,16 @@ StoredPage BufferPool::take_state(const PageRequest& request) {
   return {};
 }
 
+void BufferPool::forget(const Buffer& buffer) {
+  mapping_.erase(spread(buffer.page), &buffer - buffers_.data());
+  if (std::optional<PageSummary>& summary = fork_of(buffer.page).summary)
+    summary->put(block_of(buffer.page), {buffer.state, buffer.lsn}, wal_.redo());
+}
+
 void BufferPool::assign(Buffer& buffer, PageId page, const StoredPage& stored) {
   assert(buffer.pins == 0 && !buffer.reading && !buffer.writing && find(page) == nullptr);
   const std::int64_t index = &buffer - buffers_.data();
-  if (buffer.page != 0) {
-    mapping_.erase(spread(buffer.page), index);
-    if (std::optional<PageSummary>& summary = fork_of(buffer.page).summary) {
-      summary->put(block_of(buffer.page), {buffer.state, buffer.lsn}, wal_.redo());
-    }
-  }
+  if (buffer.page != 0) forget(buffer);
   mapping_.insert(spread(page), index);
   buffer = {};
   buffer.page = page;
@@ -203,6 +204,18 @@ Buffer& BufferPool::install(PageId page) {
   assign(buffer, page, take_state({page}));
   buffer.unpin();
   return buffer;
+}
+
+void BufferPool::empty() {
+  while (used_ > 0) {
+    Buffer& buffer = buffers_[--used_];
+    if (buffer.dirty && cache_.lists().find(buffer.page) == nullptr)
+      cache_.lists().add(buffer.page, 0);
+    forget(buffer);
+    buffer = {};
+  }
+  hand_ = 0;
+  on_growth();
 }
 
 bool BufferPool::write_at_once(Backend& backend, Buffer& buffer) {

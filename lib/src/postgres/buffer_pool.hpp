@@ -178,6 +178,9 @@ class BufferPool {
   /// Brings an absent page in with no I/O. A dirty victim counts as written. For starting states.
   Buffer& install(PageId page);
 
+  /// Empties it, as a clean restart does. For starting states too.
+  void empty();
+
   /// Called as memory that was never used before is touched.
   std::function<void()> on_growth = [] {};
 
@@ -202,6 +205,7 @@ class BufferPool {
   Task<Buffer*> write_victim(Backend& backend, BufferRing* ring, Buffer* victim);
   Buffer* choose_victim(BufferRing* ring);
   Buffer* sweep();
+  void forget(const Buffer& buffer);
   void assign(Buffer& buffer, PageId page, const StoredPage& stored);
   StoredPage take_state(const PageRequest& request);
   WaitQueue& io_waiters(const Buffer& buffer) {

@@ -27,7 +27,7 @@ Fork& create_fork(const StorageContext& context, const TableShape& shape, const 
 
 Heap::Heap(const StorageContext& context, int number, const TableShape& shape, Random random)
     : statistics{.live_rows = shape.options.rows},
-      activity(shape.partitions.count()),
+      activity(shape.partitions.count(), {.frozen_at_commit = -shape.options.xid_age}),
       queue_heads(shape.indexes.size()),
       context_(context),
       number_(number),

@@ -33,7 +33,9 @@ struct PartitionActivity {
   std::int64_t dead_rows = 0;
   std::int64_t inserts_since_vacuum = 0;
   std::int64_t changes_since_analyze = 0;
-  std::int64_t frozen_at_commit = 0;  ///< The server's commit count at the last aggressive vacuum.
+  std::int64_t frozen_at_commit =
+      0;  ///< The server's commit count when its oldest unfrozen row was written.
+  std::int64_t frozen_to = 0;  ///< Vacuums have frozen the loaded rows before this block.
   bool being_vacuumed = false;
 };
 

@@ -50,6 +50,7 @@ Host::Host(Engine& engine, HostSetup setup, const Random& random)
     tables_.emplace_back(context_, number, table, setup_.dataset.frozen,
                          random.fork("table", number));
   }
+  new_relations_ = &pool_.add_fork({});
   pool_.on_growth = [this] { update_memory(); };
   update_memory();
 }
@@ -84,6 +85,11 @@ void Host::disconnect() {
   update_memory();
 }
 
+void Host::set_job_memory(Bytes memory) {
+  job_memory_ = memory;
+  update_memory();
+}
+
 std::int64_t Host::uncounted_dead_rows() {
   std::vector<bool> is_heap(kMaxFiles);
   std::int64_t rows = 0;
@@ -100,8 +106,8 @@ std::int64_t Host::uncounted_dead_rows() {
 }
 
 void Host::update_memory() {
-  machine_.set_process_memory(
-      process_memory(setup_.host, setup_.postgres, pool_.used(), connections_));
+  const Bytes server = process_memory(setup_.host, setup_.postgres, pool_.used(), connections_);
+  machine_.set_process_memory({server.count + job_memory_.count});
 }
 
 }  // namespace pgwhatif::sim

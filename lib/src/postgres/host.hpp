@@ -12,6 +12,7 @@
 #include "postgres/checkpointer.hpp"
 #include "postgres/storage_context.hpp"
 #include "postgres/table.hpp"
+#include "postgres/table_lock.hpp"
 #include "postgres/temp_files.hpp"
 
 namespace pgwhatif::sim {
@@ -43,6 +44,9 @@ class Host {
   Checkpointer& checkpointer() { return checkpointer_; }
   Autovacuum& autovacuum() { return autovacuum_; }
   TempFiles& temp_files() { return temp_files_; }
+  TableLock& table_lock() { return table_lock_; }
+  /// Holds the relations that a job builds. Its pages have no state.
+  Fork& new_relations() { return *new_relations_; }
   [[nodiscard]] const TableShapes& shapes() const { return shapes_; }
   /// In the order of `shapes`.
   std::deque<Table>& tables() { return tables_; }
@@ -60,6 +64,8 @@ class Host {
   /// Readies a new session for work, and takes its memory from the page cache.
   void connect(Session& session);
   void disconnect();
+  /// A job's own memory, which the page cache loses too.
+  void set_job_memory(Bytes memory);
   /// Those on the heaps' pages, less those in the statistics.
   [[nodiscard]] std::int64_t uncounted_dead_rows();
 
@@ -81,6 +87,9 @@ class Host {
   Checkpointer checkpointer_;
   BackgroundWriter background_writer_;
   Autovacuum autovacuum_;
+  TableLock table_lock_;
+  Fork* new_relations_ = nullptr;
+  Bytes job_memory_{};
   int connections_ = 0;
   int sessions_seen_ = 0;
 };

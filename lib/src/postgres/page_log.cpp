@@ -40,6 +40,14 @@ void PageLog::log(Backend& backend, WalRecord record, Buffer& buffer, Buffer* se
   if (second != nullptr) second->lsn = buffer.lsn;
 }
 
+void PageLog::log_image(Backend& backend, PageId page, int bytes, double lz4_ratio) {
+  backend.charge(compression_.cost);
+  wal_.insert(backend,
+              {.bytes = wal_size::kNewPage + compression_.shrink(bytes, lz4_ratio),
+               .pages = {{{page, true}}}},
+              1);
+}
+
 void PageLog::set_hints(Backend& backend, Buffer& buffer) {
   if (buffer.state.wear != Wear::unhinted) return;
   buffer.state.wear = Wear::unsettled;

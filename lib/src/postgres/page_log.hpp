@@ -22,6 +22,8 @@ class PageLog {
   /// Dirties the pages and logs `record`, whose size leaves out any images.
   void log(Backend& backend, WalRecord record, Buffer& buffer, Buffer* second = nullptr);
   void log(Backend& backend, int bytes, Buffer& buffer) { log(backend, {.bytes = bytes}, buffer); }
+  /// log_newpages: the image of a page that is not in shared buffers.
+  void log_image(Backend& backend, PageId page, int bytes, double lz4_ratio);
   /// Sets the hint bits of a page that lacks them, which may cost an image.
   void set_hints(Backend& backend, Buffer& buffer);
   void dirty_by_hint(Backend& backend, Buffer& buffer);

@@ -6,18 +6,28 @@
 
 namespace pgwhatif::sim {
 
+std::optional<BufferRing> ring_for_scan(const StorageContext& context, std::int64_t pages) {
+  if (!context.pool.is_large(pages)) return {};
+  const PostgresOptions& options = context.options;
+  const std::int64_t in_flight = options.io_combine_limit.count * options.effective_io_concurrency;
+  return context.pool.make_ring({kibibytes(256).count + (options.version >= 18 ? in_flight : 0)},
+                                true);
+}
+
 ReadStream::ReadStream(const StorageContext& context, Purpose purpose, BufferRing* ring,
                        Source source, std::int64_t pins_held)
     : context_(context),
       ring_(ring),
       source_(std::move(source)),
-      method_(context.options.version >= 18 ? context.options.io_method : IoMethod::sync),
+      method_(context.options.version >= 18 && purpose != Purpose::one_by_one
+                  ? context.options.io_method
+                  : IoMethod::sync),
       advises_(purpose != Purpose::scan) {
   const PostgresOptions& options = context.options;
   const bool scan = purpose == Purpose::scan;
   const int concurrency = purpose == Purpose::maintenance ? options.maintenance_io_concurrency
                                                           : options.effective_io_concurrency;
-  if (options.version >= (scan ? 17 : 18)) {
+  if (options.version >= (scan ? 17 : 18) && purpose != Purpose::one_by_one) {
     combine_limit_ = std::max<int>(1, options.io_combine_limit.count / kPageSize);
     max_reads_ = std::max(1, concurrency);
     std::int64_t pins = pins_per_process(options, context.pool.size()) - pins_held;
@@ -40,7 +50,6 @@ Task<> ReadStream::start_pending(Backend& backend) {
   first->read_pages = request.pages;
   ++reads_;
   if (method_ == IoMethod::worker) {
-    backend.charge(backend.costs().context_switch);
     co_await backend.compute();
     context_.io_workers.submit(request);
     co_return;

@@ -11,9 +11,12 @@
 
 namespace pgwhatif::sim {
 
+/// GetAccessStrategy(BAS_BULKREAD), if a sequential scan of so many pages takes one.
+std::optional<BufferRing> ring_for_scan(const StorageContext& context, std::int64_t pages);
+
 class ReadStream {
  public:
-  enum class Purpose : std::uint8_t { scan, bitmap, maintenance };
+  enum class Purpose : std::uint8_t { scan, bitmap, maintenance, one_by_one };
   /// Gives the pages in order, then nothing.
   using Source = std::function<std::optional<PageRequest>()>;
 
@@ -21,7 +24,10 @@ class ReadStream {
   ReadStream(const StorageContext& context, Purpose purpose, BufferRing* ring, Source source,
              std::int64_t pins_held = 0);
 
-  [[nodiscard]] std::int64_t pins() const { return std::ssize(queue_) - pending_.pages; }
+  /// The pins that it holds when it has looked ahead as far as it may.
+  [[nodiscard]] std::int64_t pins() const { return exhausted_ ? std::ssize(queue_) : distance_; }
+  /// From now on it takes any buffer.
+  void drop_ring() { ring_ = nullptr; }
 
   /// The next page, pinned, or null at the end.
   Task<Buffer*> next(Backend& backend);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "access/vacuum_rules.hpp"
 #include "postgres/brin.hpp"
 #include "postgres/gin.hpp"
 
@@ -32,9 +33,9 @@ Table::Table(const StorageContext& context, int number, const TableShape& shape,
              const Random& random)
     : context_(context),
       number_(number),
-      loaded_frozen_(frozen),
       random_(random),
       heap_(context, number, shape, random.fork("heap")),
+      unfrozen_from_(nearest((1 - unfrozen_share(shape.options, frozen)) * heap_.loaded_pages())),
       visibility_map_(context.pool.add_fork({})) {
   for (const IndexShape& index : shape.indexes) {
     indexes_.push_back(make_index(context, heap_, index, random.fork("index", indexes_.size())));
@@ -117,7 +118,7 @@ Task<> Table::write(Session& session, const RowWrite& write, Pinned& page, std::
     }
   }
   session.note_write(heap_.fork().logged);
-  session.charge(session.costs().row_write);
+  session.charge(write.bulk ? session.costs().bulk_row : session.costs().row_write);
   if (write.change == RowChange::remove) {
     heap_.remove(session, *page.buffer, write.undone);
     for (const auto& index : indexes_) {

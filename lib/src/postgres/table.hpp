@@ -19,7 +19,8 @@ class Table {
 
   [[nodiscard]] const TableShape& shape() const { return heap_.shape(); }
   [[nodiscard]] const TableOptions& options() const { return shape().options; }
-  [[nodiscard]] bool loaded_frozen() const { return loaded_frozen_; }
+  /// The pages as loaded are frozen before this block.
+  [[nodiscard]] std::int64_t unfrozen_from() const { return unfrozen_from_; }
   Heap& heap() { return heap_; }
   [[nodiscard]] const Heap& heap() const { return heap_; }
   [[nodiscard]] const std::vector<std::unique_ptr<Index>>& indexes() const { return indexes_; }
@@ -63,9 +64,9 @@ class Table {
  private:
   const StorageContext& context_;
   int number_;
-  bool loaded_frozen_;
   Random random_;
   Heap heap_;
+  std::int64_t unfrozen_from_;
   Fork& visibility_map_;
   std::vector<std::unique_ptr<Index>> indexes_;
   std::vector<BTree*> trees_;

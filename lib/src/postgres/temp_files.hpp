@@ -17,6 +17,12 @@ class TempFiles {
   /// Writes a file, reads it back and deletes it.
   Task<> use(Backend& backend, Spill spill);
 
+  /// The same in steps.
+  PageRun create(std::int64_t pages);
+  Task<> write(Backend& backend, PageId page);
+  Task<> read(Backend& backend, PageId page);
+  void remove(PageRun file);
+
  private:
   PageCache& cache_;
   FileId file_;  // Each temporary file is a run of its blocks.

@@ -2,10 +2,22 @@
 
 #include <algorithm>
 
-#include "access/server_rules.hpp"
 #include "access/wal_sizes.hpp"
 
 namespace pgwhatif::sim {
+
+void add_usage(VacuumResult& result, const Thread::Times& times, const Usage& usage) {
+  result.io_wait_s = to_seconds(time_in(times, "reads") + time_in(times, "writes"));
+  result.wal_wait_s = to_seconds(time_in(times, "wal"));
+  result.cost_delay_s = to_seconds(time_in(times, "cost delay"));
+  result.cpu_s = to_seconds(time_in(times, "cpu"));
+  result.buffer_hits = static_cast<double>(usage.buffer_hits);
+  result.buffer_reads = static_cast<double>(usage.buffer_reads);
+  result.buffers_dirtied = static_cast<double>(usage.buffers_dirtied);
+  result.wal_records = static_cast<double>(usage.wal_records);
+  result.wal_full_page_images = static_cast<double>(usage.wal_images);
+  result.wal_bytes = static_cast<double>(usage.wal_bytes);
+}
 
 Vacuum::Vacuum(const StorageContext& context, Backend& backend, Table& table,
                VacuumSettings settings, Random random)
@@ -15,74 +27,110 @@ Vacuum::Vacuum(const StorageContext& context, Backend& backend, Table& table,
       heap_(table.heap()),
       settings_(std::move(settings)),
       random_(random),
-      partitions_(settings_.partition ? std::span(heap_.activity).subspan(*settings_.partition, 1)
-                                      : heap_.activity),
-      blocks_{heap_.first_block(settings_.partition.value_or(0)),
-              heap_.first_block(settings_.partition.value_or(0) + std::ssize(partitions_))},
+      brake_{settings_.order.throttle.delay, settings_.cost_limit},
+      pace_(context, backend, brake_),
+      indexes_(context,
+               {table, settings_.partition, brake_, settings_.crew,
+                index_workers(settings_.order, table.shape(), settings_.partition),
+                settings_.reported, [this] { return checks_failsafe(); }},
+               random.fork("indexes")),
+      activity_(heap_.activity[settings_.partition]),
+      blocks_{heap_.first_block(settings_.partition), heap_.first_block(settings_.partition + 1)},
       result_{.table = table.options().name},
       start_(backend.now()),
       phase_start_(start_) {
-  const Bytes ring_size = context.options.vacuum_buffer_usage_limit;
-  if (ring_size.count > 0) ring_ = context.pool.make_ring(ring_size, false);
-  if (context.options.version < 17)
-    settings_.work_memory = std::min(settings_.work_memory, gibibytes(1));
+  if (!brake_.limit) brake_.limit = [limit = settings_.order.throttle.limit] { return limit; };
   backend.read_cause = IoCause::maintenance_read;
-  backend.reset_statistics();
 }
 
-void Vacuum::enter_phase(double* phase) {
-  if (phase_ != nullptr) *phase_ += to_seconds(backend_.now() - phase_start_);
+void Vacuum::enter_phase(double VacuumResult::* phase) {
+  if (phase_ != nullptr) result_.*phase_ += to_seconds(backend_.now() - phase_start_);
   phase_ = phase;
   phase_start_ = backend_.now();
 }
 
 Task<> Vacuum::run(Backend& self) {
-  for (PartitionActivity& partition : partitions_) {
-    partition.being_vacuumed = true;
-    partition.inserts_since_vacuum = 0;
-    if (settings_.aggressive) partition.frozen_at_commit = context_.transactions.committed();
-  }
+  activity_.being_vacuumed = true;
+  activity_.inserts_since_vacuum = 0;
+  const double age = settings_.xid_age();
+  const std::int64_t committed = context_.transactions.committed();
+  plan_freezing();
   co_await scan_heap(self);
-  if (dead_items_ > 0 && !bypasses_indexes()) co_await remove_dead(self);
-  co_await clean_up_indexes(self);
+  if (dead_items_ > 0 && cleans_indexes() && !bypasses_indexes()) co_await remove_dead(self, 0);
+  enter_phase(&VacuumResult::index_s);
+  if (cleans_indexes()) co_await indexes_.clean_up(self, pace_);
   heap_.fork().summary->publish_room();
+  if (settings_.order.truncates && !result_.failsafe && empty_.end == blocks_.end &&
+      worth_truncating(empty_.size(), blocks_.size()))
+    co_await truncate(self);
   co_await self.compute();
   enter_phase(nullptr);
   result_.finished = true;
-  for (PartitionActivity& partition : partitions_) partition.being_vacuumed = false;
-  settings_.on_finished();
+  activity_.being_vacuumed = false;
+  activity_.frozen_to = std::max(activity_.frozen_to, std::min(old_to_, to_visit_.end));
+  if (aggressive_)
+    activity_.frozen_at_commit = committed - nearest(std::min(age, settings_.order.ages.row));
 }
 
-/// What they have left to do is in the last partition, which takes the new rows.
-Task<> Vacuum::clean_up_indexes(Backend& self) {
-  if (&partitions_.back() != &heap_.activity.back() && result_.index_scans == 0) co_return;
-  enter_phase(&result_.index_s);
-  for (const auto& index : table_.indexes()) co_await index->clean_up(self);
+void Vacuum::plan_freezing() {
+  const double age = settings_.xid_age();
+  const TableOptions& options = table_.options();
+  aggressive_ = age >= settings_.order.ages.aggressive;
+  const std::int64_t unfrozen_from = table_.unfrozen_from();
+  old_to_ = unfrozen_from + nearest(old_share(options, settings_.order.ages, age) *
+                                    static_cast<double>(heap_.loaded_pages() - unfrozen_from));
+  const std::int64_t first = std::max({blocks_.first, unfrozen_from, activity_.frozen_to});
+  const std::int64_t left =
+      std::max<std::int64_t>(0, std::min(blocks_.end, heap_.loaded_pages()) - first);
+  to_visit_ = {first, first + nearest(share_to_visit(options, settings_.order, age) * left)};
+  if (!aggressive_) to_visit_.end = std::clamp(old_to_, first, to_visit_.end);
+}
+
+// lazy_check_wraparound_failsafe
+bool Vacuum::checks_failsafe() {
+  if (!result_.failsafe && settings_.xid_age() > settings_.order.ages.failsafe) {
+    result_.failsafe = true;
+    brake_.delay = {};
+  }
+  return result_.failsafe;
+}
+
+bool Vacuum::cleans_indexes() const {
+  return settings_.order.index_cleanup != IndexCleanup::off && !result_.failsafe;
 }
 
 bool Vacuum::bypasses_indexes() const {
-  return result_.index_scans == 0 && store_bytes() < mebibytes(32).count &&
+  return settings_.order.index_cleanup == IndexCleanup::auto_ && indexes_.passes() == 0 &&
+         store_bytes() < mebibytes(32).count &&
          static_cast<double>(dead_pages_) < kBypassPageShare * static_cast<double>(blocks_.size());
 }
 
+std::int64_t Vacuum::next_required(std::int64_t block) const {
+  const bool more = block < to_visit_.end && to_visit_.size() > 0;
+  const std::int64_t unfrozen = more ? std::max(block, to_visit_.first) : kMaxBlocks;
+  if (settings_.reported == nullptr) return unfrozen;
+  return std::min(unfrozen, settings_.reported->next_required(block));
+}
+
 Task<> Vacuum::scan_heap(Backend& self) {
-  enter_phase(&result_.heap_scan_s);
-  const bool everything = settings_.aggressive && !table_.loaded_frozen();
-  ReadStream stream(
-      context_, ReadStream::Purpose::maintenance, ring(),
-      VisibilityScan(context_.pool, heap_.fork(), blocks_, everything ? kMaxBlocks : kShortestSkip,
-                     settings_.aggressive, random_.fork("heap")));
-  while (true) {
+  constexpr std::int64_t kPagesBetweenChecks = 4096;
+  enter_phase(&VacuumResult::heap_scan_s);
+  ReadStream stream(context_, ReadStream::Purpose::maintenance, pace_.ring(),
+                    VisibilityScan(
+                        context_.pool, heap_.fork(), blocks_,
+                        [this](std::int64_t block) { return next_required(block); }, aggressive_,
+                        random_.fork("heap")));
+  for (std::int64_t count = 0;; ++count) {
+    if (count % kPagesBetweenChecks == 0 && checks_failsafe() && context_.options.version >= 16)
+      stream.drop_ring();
     Buffer* buffer = co_await stream.next(self);
     if (buffer == nullptr) break;
     scanned_ = block_of(buffer->page) + 1 - blocks_.first;
     scan_page(self, *buffer);
-    co_await finish_page(self, *buffer);
-    if (store_bytes() <= settings_.work_memory.count) continue;
-    scan_pins_ = stream.pins();
-    co_await remove_dead(self);
-    scan_pins_ = 0;
-    enter_phase(&result_.heap_scan_s);
+    co_await pace_.finish_page(self, *buffer);
+    if (store_bytes() <= settings_.order.work_memory.count) continue;
+    co_await remove_dead(self, stream.pins());
+    enter_phase(&VacuumResult::heap_scan_s);
   }
   scanned_ = blocks_.size();
 }
@@ -90,15 +138,21 @@ Task<> Vacuum::scan_heap(Backend& self) {
 // lazy_scan_prune
 void Vacuum::scan_page(Backend& self, Buffer& buffer) {
   PageState& state = buffer.state;
+  const std::int64_t block = block_of(buffer.page);
+  const bool recent = buffer.lsn > context_.transactions.horizon();
+  ReportedWork::Found found;
+  if (settings_.reported != nullptr) found = settings_.reported->reveal_page(buffer);
   ++result_.pages_scanned;
+  result_.rows_not_removable += found.unremovable_rows;
   self.charge(state.items() * self.costs().vacuum_row);
-  const bool unfrozen =
-      state.wear == Wear::pristine ? !table_.loaded_frozen() : state.wear >= Wear::unfrozen;
-  if (state.wear < Wear::unsettled && !(unfrozen && settings_.aggressive)) {
+  if (found.left_empty || state.live == 0)
+    empty_ = {empty_.end == block ? empty_.first : block, block + 1};
+  const bool loaded_unfrozen = block >= std::max(table_.unfrozen_from(), activity_.frozen_to);
+  const bool old = loaded_unfrozen && block < old_to_ && state.wear != Wear::changed;
+  if (state.wear < Wear::unsettled && !old && !(state.wear == Wear::unfrozen && aggressive_)) {
     ++self.usage.buffer_hits;  // The free space map.
     return;
   }
-  const bool recent = buffer.lsn > context_.transactions.horizon();
   const std::int64_t images_before = self.usage.wal_images;
   context_.log.set_hints(self, buffer);
   const std::int64_t dead_before = heap_.statistics.dead_rows;
@@ -111,24 +165,28 @@ void Vacuum::scan_page(Backend& self, Buffer& buffer) {
   const bool imaged =
       self.usage.wal_images > images_before || (pruned > 0 && context_.log.needs_image(buffer));
   const bool freezes = !recent && state.dead() == 0 &&
-                       (settings_.aggressive || (imaged && context_.options.version >= 16));
+                       (aggressive_ || old || (imaged && context_.options.version >= 16));
   // On a page that has only lost rows, those that stay were frozen when they were loaded.
-  const bool has_new_rows = block_of(buffer.page) >= heap_.loaded_pages() || state.redirects > 0 ||
-                            !table_.loaded_frozen();
-  const int frozen_rows = freezes && has_new_rows ? state.live : 0;
+  const bool has_new_rows = block >= heap_.loaded_pages() || state.redirects > 0 || loaded_unfrozen;
+  const int frozen_rows = found.freezes             ? std::max<int>(state.live, 1)
+                          : freezes && has_new_rows ? state.live
+                                                    : 0;
   if (frozen_rows > 0) ++result_.pages_frozen;
   if (pruned + frozen_rows > 0) {
     self.charge(self.costs().vacuum_page);
     context_.log.log(self, wal_size::kVacuum + 2 * (pruned + frozen_rows), buffer);
   }
   if (state.dead_pointers > 0 && !table_.indexes().empty()) {
-    remember_dead(block_of(buffer.page), state);
+    remember_dead(block, state);
   } else if (!recent || state.dead_pointers > 0) {
     settle(self, buffer, freezes || !has_new_rows);
   }
 }
 
 void Vacuum::remember_dead(std::int64_t block, const PageState& state) {
+  ++result_.dead_item_pages;
+  result_.dead_items += state.dead_pointers;
+  if (!cleans_indexes()) return;
   if (dead_blocks_.empty() || dead_blocks_.back().first + dead_blocks_.back().pages != block ||
       heap_.fork().summary->starts_shared_extent(block)) {
     dead_blocks_.push_back({block});
@@ -173,75 +231,29 @@ void Vacuum::settle(Backend& self, Buffer& buffer, bool frozen) {
 }
 
 // lazy_vacuum
-Task<> Vacuum::remove_dead(Backend& self) {
-  enter_phase(&result_.index_s);
-  ++result_.index_scans;
-  for (const auto& index : table_.indexes()) {
-    const BTree* tree = index->tree();
-    if (tree == nullptr) continue;
-    for (const BlockRange blocks : leaves_of(*tree)) co_await vacuum_leaves(self, *tree, blocks);
+Task<> Vacuum::remove_dead(Backend& self, std::int64_t pins_held) {
+  enter_phase(&VacuumResult::index_s);
+  IndexVacuum::Pass pass{.pins_held = pins_held};
+  if (scanned_ < blocks_.size()) {
+    const std::int64_t loaded = std::min(blocks_.end, heap_.loaded_pages()) - blocks_.first;
+    const std::int64_t to_come =
+        settings_.reported == nullptr ? 0 : settings_.reported->items_to_come();
+    pass.reach = static_cast<double>(scanned_) / std::max<std::int64_t>(1, loaded);
+    pass.scattered_share =
+        static_cast<double>(dead_items_) / std::max(dead_items_, activity_.dead_rows + to_come);
   }
-  enter_phase(&result_.heap_vacuum_s);
-  co_await vacuum_heap(self);
+  if (!checks_failsafe()) co_await indexes_.remove_dead(self, pace_, pass);
+  enter_phase(&VacuumResult::heap_vacuum_s);
+  if (!checks_failsafe()) co_await vacuum_heap(self, pins_held);
   heap_.fork().summary->publish_room();
   dead_blocks_.clear();
   dead_pages_ = dead_items_ = dead_bytes_ = 0;
 }
 
-/// The leaves as loaded, and those added since, which all count as the last partition's.
-std::vector<BlockRange> Vacuum::leaves_of(const BTree& index) const {
-  const IndexShape& shape = index.shape();
-  const std::int64_t first = settings_.partition.value_or(0);
-  const std::int64_t last = first + std::ssize(partitions_) - 1;
-  const BlockRange loaded{shape.first_leaf(first), shape.first_leaf(last) + shape.leaves_in(last)};
-  if (loaded.end < shape.leaves()) return {loaded};
-  return {loaded, {loaded.end, index.leaves().pages()}};
-}
-
-Task<> Vacuum::vacuum_leaves(Backend& self, const BTree& index, BlockRange blocks) {
-  // A pass removes only the entries of the rows collected so far: of those that follow the heap,
-  // the ones in the first leaves; of any others, a share of each leaf's.
-  const bool last_pass = scanned_ >= blocks_.size();
-  const double in_order = last_pass ? 0 : index.shape().correlation;
-  const double reach = static_cast<double>(scanned_) /
-                       static_cast<double>(std::max<std::int64_t>(
-                           1, std::min(blocks_.end, heap_.loaded_pages()) - blocks_.first));
-  const double scattered_share =
-      last_pass ? 1
-                : static_cast<double>(dead_items_) /
-                      static_cast<double>(std::max(dead_items_, heap_.statistics.dead_rows));
-  ReadStream stream(context_, ReadStream::Purpose::maintenance, ring(),
-                    VisibilityScan(context_.pool, index.leaves(), blocks, kMaxBlocks, false,
-                                   random_.fork("index")),
-                    scan_pins_);
-  while (true) {
-    Buffer* buffer = co_await stream.next(self);
-    if (buffer == nullptr) break;
-    PageState& state = buffer->state;
-    self.charge(state.items() * self.costs().vacuum_index_entry);
-    const bool reached = static_cast<double>(block_of(buffer->page) - blocks.first) <
-                         reach * static_cast<double>(blocks.size());
-    const double share = (reached ? in_order : 0) + (1 - in_order) * scattered_share;
-    const double removable = state.removable_share(buffer->lsn, context_.transactions.horizon());
-    const auto killed = static_cast<int>(random_.round(state.dead_hot * share));
-    const auto removed =
-        killed + static_cast<int>(random_.round(state.dead_indexed * share * removable));
-    if (removed > 0) {
-      state.dead_hot -= killed;
-      state.dead_indexed -= removed - killed;
-      self.charge(self.costs().vacuum_page);
-      context_.log.log(self, wal_size::kVacuum + 2 * removed, *buffer);
-    }
-    if (state.dead() == 0) state.wear = std::min(state.wear, Wear::changed);
-    ++later_pages_done_;
-    co_await finish_page(self, *buffer);
-  }
-}
-
 // lazy_vacuum_heap_rel
-Task<> Vacuum::vacuum_heap(Backend& self) {
+Task<> Vacuum::vacuum_heap(Backend& self, std::int64_t pins_held) {
   ReadStream stream(
-      context_, ReadStream::Purpose::maintenance, ring(),
+      context_, ReadStream::Purpose::maintenance, pace_.ring(),
       [this, run = dead_blocks_.begin(),
        asked = std::int64_t{0}]() mutable -> std::optional<PageRequest> {
         if (run == dead_blocks_.end()) return std::nullopt;
@@ -252,7 +264,7 @@ Task<> Vacuum::vacuum_heap(Backend& self) {
         }
         return request;
       },
-      scan_pins_);
+      pins_held);
   for (auto run = dead_blocks_.begin();;) {
     Buffer* buffer = co_await stream.next(self);
     if (buffer == nullptr) break;
@@ -265,17 +277,17 @@ Task<> Vacuum::vacuum_heap(Backend& self) {
         heap_.fork().summary->withdraw_dead_pointers(block, static_cast<int>(found) - pointers);
     run->items -= std::min<std::int64_t>(run->items, pointers);
     self.charge(buffer->state.items() * self.costs().vacuum_row);
-    settle(self, *buffer, settings_.aggressive || buffer->state.redirects == 0);
-    ++later_pages_done_;
-    co_await finish_page(self, *buffer);
+    settle(self, *buffer, aggressive_ || buffer->state.redirects == 0);
+    ++pages_cleaned_;
+    co_await pace_.finish_page(self, *buffer);
   }
 }
 
 Task<> Vacuum::analyze(Backend& self) {
-  for (PartitionActivity& partition : partitions_) partition.changes_since_analyze = 0;
+  activity_.changes_since_analyze = 0;
   const std::int64_t samples = std::min(kAnalyzePages, blocks_.size());
   ReadStream stream(
-      context_, ReadStream::Purpose::maintenance, ring(),
+      context_, ReadStream::Purpose::maintenance, pace_.ring(),
       [this, samples, taken = std::int64_t{0}]() mutable -> std::optional<PageRequest> {
         if (taken == samples) return std::nullopt;
         const std::int64_t first = taken * blocks_.size() / samples;
@@ -287,65 +299,48 @@ Task<> Vacuum::analyze(Backend& self) {
     if (buffer == nullptr) break;
     self.charge(buffer->state.items() * self.costs().vacuum_row);
     if (buffer->lsn <= context_.wal.flushed()) context_.log.set_hints(self, *buffer);
-    co_await finish_page(self, *buffer);
+    co_await pace_.finish_page(self, *buffer);
   }
   for (const auto& index : table_.indexes()) {
     if (index->shape().options.method == IndexMethod::gin) co_await index->clean_up(self);
   }
 }
 
-std::int64_t Vacuum::cost() const {
-  const PostgresOptions& options = context_.options;
-  const Usage& usage = backend_.usage;
-  return usage.buffer_hits * options.vacuum_cost_page_hit +
-         usage.buffer_reads * options.vacuum_cost_page_miss +
-         usage.buffers_dirtied * options.vacuum_cost_page_dirty;
-}
-
-// Releases the page, then vacuum_delay_point.
-Task<> Vacuum::finish_page(Backend& self, Buffer& buffer) {
-  buffer.unpin();
-  co_await context_.wal.make_room(self);
-  co_await self.compute_if_due();
-  if (settings_.cost_delay == Duration{}) co_return;
-  const double limits_used = static_cast<double>(cost() - cost_paid_) / settings_.cost_limit();
-  if (limits_used < 1) co_return;
-  cost_paid_ = cost();
-  co_await self.compute();
-  const auto waiting = self.waiting_for(WaitEvent::vacuum_delay);
-  co_await self.sleep(scaled(settings_.cost_delay, std::min(limits_used, 4.0)));
+// count_nondeletable_pages reads the empty pages again, backwards, and advises the kernel of them.
+Task<> Vacuum::truncate(Backend& self) {
+  constexpr std::int64_t kAdvisedPages = 32;  // PREFETCH_SIZE
+  enter_phase(&VacuumResult::truncate_s);
+  for (std::int64_t block = empty_.end - 1; block >= empty_.first; --block) {
+    if (const std::int64_t before = block % kAdvisedPages;
+        before == kAdvisedPages - 1 || block + 1 == empty_.end) {
+      const auto waiting = self.waiting_for(WaitEvent::data_prefetch);
+      co_await context_.cache.advise(self, heap_.fork().page(block - before), before + 1);
+    }
+    const PageRequest request{heap_.fork().page(block), Expect::anything, pace_.ring()};
+    Buffer* buffer = co_await context_.pool.read(self, request);
+    buffer->unpin();
+    co_await self.compute_if_due();
+  }
+  result_.pages_truncated = static_cast<double>(empty_.size());
 }
 
 VacuumResult Vacuum::report(Time origin) const {
   VacuumResult result = result_;
-  const double unfinished = to_seconds(backend_.now() - phase_start_);
-  if (phase_ == &result_.heap_scan_s) result.heap_scan_s += unfinished;
-  if (phase_ == &result_.index_s) result.index_s += unfinished;
-  if (phase_ == &result_.heap_vacuum_s) result.heap_vacuum_s += unfinished;
+  if (phase_ != nullptr) result.*phase_ += to_seconds(backend_.now() - phase_start_);
   result.start_s = to_seconds(start_ - origin);
-  result.elapsed_s = result.heap_scan_s + result.index_s + result.heap_vacuum_s;
-  const Thread::Times times = backend_.times();
-  result.io_wait_s = to_seconds(time_in(times, "reads") + time_in(times, "writes"));
-  result.wal_wait_s = to_seconds(time_in(times, "wal"));
-  result.cost_delay_s = to_seconds(time_in(times, "cost delay"));
-  result.cpu_s = to_seconds(time_in(times, "cpu"));
-  const Usage& usage = backend_.usage;
-  result.buffer_hits = static_cast<double>(usage.buffer_hits);
-  result.buffer_reads = static_cast<double>(usage.buffer_reads);
-  result.buffers_dirtied = static_cast<double>(usage.buffers_dirtied);
-  result.wal_records = static_cast<double>(usage.wal_records);
-  result.wal_full_page_images = static_cast<double>(usage.wal_images);
-  result.wal_bytes = static_cast<double>(usage.wal_bytes);
+  result.elapsed_s = result.heap_scan_s + result.index_s + result.heap_vacuum_s + result.truncate_s;
+  result.index_scans = indexes_.passes();
   return result;
 }
 
 double Vacuum::progress() const {
   if (result_.finished) return 1;
   const double scale = static_cast<double>(blocks_.size()) / static_cast<double>(scanned_ + 1);
-  const double later = static_cast<double>(table_.index_pages()) * std::ssize(partitions_) /
-                           std::ssize(heap_.activity) * std::max(1.0, result_.index_scans) +
+  const double later = static_cast<double>(table_.index_pages()) / std::ssize(heap_.activity) *
+                           std::max(1, indexes_.passes()) +
                        static_cast<double>(dead_pages_) * scale;
-  const double done = result_.pages_scanned + static_cast<double>(later_pages_done_);
+  const double done =
+      result_.pages_scanned + static_cast<double>(pages_cleaned_ + indexes_.pages_done());
   return std::min(1.0, done / (result_.pages_scanned * scale + later + 1));
 }
 

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "access/vacuum_rules.hpp"
+
 namespace pgwhatif::sim {
 
 VisibilityScan::VisibilityScan(const BufferPool& pool, Fork& fork, BlockRange blocks,
-                               std::int64_t shortest_skip, bool aggressive, Random random)
+                               Required required, bool aggressive, Random random)
     : pool_(pool),
       fork_(fork),
-      shortest_skip_(shortest_skip),
+      required_(std::move(required)),
       least_wear_(aggressive ? Wear::unfrozen : Wear::unsettled),
       random_(random),
       end_(blocks.end),
@@ -21,16 +23,18 @@ void VisibilityScan::open_extent(std::int64_t block) {
 }
 
 std::int64_t VisibilityScan::find_needed() {
-  for (std::int64_t block = next_; block < end_;) {
+  const std::int64_t required = std::min(end_, required_(next_));
+  for (std::int64_t block = next_; block < required;) {
     if (!fork_.summary->may_have(block, least_wear_)) {
       block = fork_.summary->extent_end(block);
       continue;
     }
     open_extent(block);
     if (pool_.peek(fork_.page(block), random_).wear >= least_wear_) return block;
-    if (++block - next_ >= shortest_skip_) close_extents_before(block);
+    if (++block - next_ >= kShortestSkip) close_extents_before(block);
   }
-  return end_;
+  if (required < end_ && fork_.summary->may_have(required, least_wear_)) open_extent(required);
+  return required;
 }
 
 void VisibilityScan::close_extents_before(std::int64_t block) {
@@ -39,11 +43,9 @@ void VisibilityScan::close_extents_before(std::int64_t block) {
 }
 
 std::optional<PageRequest> VisibilityScan::operator()() {
-  if (shortest_skip_ == kMaxBlocks) {
-    if (next_ < end_ && fork_.summary->may_have(next_, least_wear_)) open_extent(next_);
-  } else if (needed_ < next_) {
+  if (needed_ < next_) {
     needed_ = find_needed();
-    if (needed_ - next_ >= shortest_skip_) next_ = needed_;
+    if (needed_ - next_ >= kShortestSkip) next_ = needed_;
   }
   close_extents_before(next_ < end_ ? next_ : kMaxBlocks);
   if (next_ >= end_) return std::nullopt;

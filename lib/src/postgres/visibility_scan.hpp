@@ -1,9 +1,9 @@
 // Which of a fork's pages VACUUM must read: heap_vac_scan_next_block over the visibility map.
-// Left out: version 18's eager scanning of all-visible pages.
 #pragma once
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
 
 #include "postgres/buffer_pool.hpp"
@@ -19,9 +19,11 @@ struct BlockRange {
 
 class VisibilityScan {
  public:
-  /// Settled runs are skipped when they have at least `shortest_skip` pages, and never at
-  /// kMaxBlocks. An `aggressive` scan also needs the unfrozen pages. It must be run to its end.
-  VisibilityScan(const BufferPool& pool, Fork& fork, BlockRange blocks, std::int64_t shortest_skip,
+  /// From a block, the next that must be read whatever its state.
+  using Required = std::function<std::int64_t(std::int64_t)>;
+
+  /// An `aggressive` scan also needs the unfrozen pages. It must be run to its end.
+  VisibilityScan(const BufferPool& pool, Fork& fork, BlockRange blocks, Required required,
                  bool aggressive, Random random);
 
   std::optional<PageRequest> operator()();
@@ -33,7 +35,7 @@ class VisibilityScan {
 
   const BufferPool& pool_;
   Fork& fork_;
-  std::int64_t shortest_skip_;
+  Required required_;
   Wear least_wear_;
   Random random_;
   std::int64_t end_;

@@ -32,6 +32,8 @@ enum class WaitEvent : std::uint8_t {
   consumer,
   temp_write,
   temp_read,
+  table_lock,
+  parallel_finish,
 };
 
 struct WaitEventInfo {
@@ -39,7 +41,7 @@ struct WaitEventInfo {
   std::string_view category;  ///< Its part of `Result::time_split_ms`.
 };
 
-inline constexpr std::array<WaitEventInfo, 25> kWaitEvents = {{
+inline constexpr std::array<WaitEventInfo, 27> kWaitEvents = {{
     {"CPU", "cpu"},
     {"Client:ClientRead", ""},
     {"Client:ClientRead", "client"},
@@ -65,6 +67,8 @@ inline constexpr std::array<WaitEventInfo, 25> kWaitEvents = {{
     {"Client:WalSenderWriteData", "client"},
     {"IO:BuffileWrite", "writes"},
     {"IO:BuffileRead", "reads"},
+    {"Lock:relation", "locks"},
+    {"IPC:ParallelFinish", ""},
 }};
 
 }  // namespace pgwhatif::sim

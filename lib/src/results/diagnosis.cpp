@@ -23,7 +23,8 @@ int rank_of(const Limit& limit, double locks_share) {
 
 const char* timed_work(Measure measure) {
   if (measure == Measure::transactions) return "a transaction's time";
-  return measure == Measure::vacuum ? "the VACUUM's time" : "the decoder's time";
+  if (measure == Measure::decode) return "the decoder's time";
+  return measure == Measure::vacuum ? "the VACUUM's time" : "the job's time";
 }
 
 std::string explain(const Limit& limit, const char* whole) {

@@ -18,7 +18,12 @@ inline const Limit kArrivalRate{"arrival rate", "workload.rate", 0, 1.0};
 inline const Limit kClientPool{"client pool", "workload.clients"};
 inline const Limit kMemoryLimit{"memory", "host.memory"};
 inline const Limit kThinkTime{"think time", "workload.think_time"};
-inline const Limit kCostLimit{"vacuum cost limit", "postgres.vacuum_cost_limit"};
+
+inline Limit cost_limit_of(const VacuumOptions& vacuum) {
+  return {"vacuum cost limit", vacuum.started_by == VacuumStarter::user
+                                   ? "postgres.vacuum_cost_limit"
+                                   : "postgres.autovacuum_vacuum_cost_limit"};
+}
 
 /// With cores to spare, only faster ones help.
 inline Limit cpu_limit(double busy_share, int cores) {

@@ -153,6 +153,43 @@ void fields(Of<VacuumResult> auto& x, auto&& visit) {
   visit("wal_records", x.wal_records);
   visit("wal_full_page_images", x.wal_full_page_images);
   visit("wal_bytes", x.wal_bytes);
+  visit("dead_items", x.dead_items);
+  visit("dead_item_pages", x.dead_item_pages);
+  visit("pages_truncated", x.pages_truncated);
+  visit("truncate_s", x.truncate_s);
+  visit("workers", x.workers);
+  visit("failsafe", x.failsafe);
+}
+
+void fields(Of<JobResult> auto& x, auto&& visit) {
+  visit("table", x.table);
+  visit("elapsed_s", x.elapsed_s);
+  visit("finished", x.finished);
+  visit("phases_s", x.phases_s);
+  visit("rows", x.rows);
+  visit("workers", x.workers);
+  visit("wal_bytes", x.wal_bytes);
+  visit("temp_bytes", x.temp_bytes);
+  visit("peak_extra_bytes", x.peak_extra_bytes);
+  visit("blocks", x.blocks);
+}
+
+void fields(Of<JobImpact> auto& x, auto&& visit) {
+  visit("tps_before", x.tps_before);
+  visit("tps_during", x.tps_during);
+  visit("p99_before_ms", x.p99_before_ms);
+  visit("p99_during_ms", x.p99_during_ms);
+}
+
+void fields(Of<WraparoundResult> auto& x, auto&& visit) {
+  visit("xid_age", x.xid_age);
+  visit("xids_per_s", x.xids_per_s);
+  visit("starts_s", x.starts_s);
+  visit("failsafe_s", x.failsafe_s);
+  visit("writes_stop_s", x.writes_stop_s);
+  visit("margin_s", x.margin_s);
+  visit("in_time", x.in_time);
+  visit("summary", x.summary);
 }
 
 void fields(Of<AutovacuumResult> auto& x, auto&& visit) {
@@ -237,6 +274,7 @@ void fields(Of<FailoverResult> auto& x, auto&& visit) {
   visit("downtime_s", x.downtime_s);
   visit("p99_target_ms", x.p99_target_ms);
   visit("p99_met_s", x.p99_met_s);
+  visit("cache_warm_s", x.cache_warm_s);
 }
 
 void fields(Of<ChangeCaptureResult> auto& x, auto&& visit) {
@@ -324,6 +362,11 @@ void fields(Of<Result> auto& x, auto&& visit) {
   visit("p99_in_checkpoints_ms", x.p99_in_checkpoints_ms);
   visit("p99_outside_checkpoints_ms", x.p99_outside_checkpoints_ms);
   visit("vacuum", x.vacuum);
+  visit("wraparound", x.wraparound);
+  visit("create_index", x.create_index);
+  visit("backfill", x.backfill);
+  visit("rewrite", x.rewrite);
+  visit("job_impact", x.job_impact);
   visit("autovacuum", x.autovacuum);
   visit("decode", x.decode);
   visit("standbys", x.standbys);

@@ -7,6 +7,7 @@
 #include "access/server_rules.hpp"
 #include "core/codes.hpp"
 #include "results/diagnosis.hpp"
+#include "results/jobs.hpp"
 #include "results/notices.hpp"
 #include "results/text_format.hpp"
 
@@ -62,10 +63,13 @@ std::optional<Notice> disk_full_notice(const std::string& device, Bytes size, do
 }
 
 void judge_disk_space(const StorageOptions& storage, Result& result) {
+  // What a backfill adds is in the tables.
+  const JobResult* job = result.backfill ? nullptr : job_of(result);
+  const double built = job != nullptr ? job->peak_extra_bytes : 0;
   for (DeviceResult& device : result.devices) {
     const bool data = &device == &result.devices.front();
     const Bytes size = data || !storage.wal ? storage.data.size : storage.wal->size;
-    const double used = (data ? result.caches.dataset_bytes : 0) +
+    const double used = (data ? result.caches.dataset_bytes + built : 0) +
                         (&device == &result.devices.back() ? result.wal.peak_size_bytes : 0);
     const double free = static_cast<double>(size.count) - used;
     const double growth = data ? growth_bytes_per_s(result) : 0;

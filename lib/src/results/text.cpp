@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "pgwhatif/frontend/layout.hpp"
+#include "results/jobs.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
 
@@ -45,20 +46,42 @@ void add_outlook(const OutlookResult& outlook, TextTable& table) {
   }
 }
 
+void add_job(const Result& result, TextTable& table) {
+  const auto time_of = [](const auto& job) {
+    return (job.finished ? "" : "unfinished after ") + format_seconds(job.elapsed_s);
+  };
+  if (const auto& vacuum = result.vacuum) {
+    table.add({"VACUUM", fmt::format("{}, of which {} waiting for I/O", time_of(*vacuum),
+                                     format_seconds(vacuum->io_wait_s))});
+  } else if (const JobResult* job = job_of(result)) {
+    table.add({job_name(result.scenario),
+               fmt::format("{}, with {} of WAL and up to {} of extra disk", time_of(*job),
+                           format_size(job->wal_bytes), format_size(job->peak_extra_bytes))});
+    if (!job->blocks.empty())
+      table.add({"Blocks", fmt::format("All {} on {}, throughout", job->blocks, job->table)});
+  } else {
+    return;
+  }
+  if (result.wraparound) table.add({"Wraparound", result.wraparound->summary});
+  if (const auto& impact = result.job_impact) {
+    table.add({"Application",
+               fmt::format("p99 {} before and {} during it; {} TPS before and {} during it",
+                           format_ms(impact->p99_before_ms), format_ms(impact->p99_during_ms),
+                           format_number(impact->tps_before), format_number(impact->tps_during))});
+  }
+  if (const std::optional<double> lag_s = standby_lag_s(result))
+    table.add({"Standbys", "Replay lags by up to " + format_seconds(*lag_s)});
+}
+
 std::string answer_section(const Result& result) {
   TextTable table({"", ""});
   if (result.estimate && result.estimate->outlook) add_outlook(*result.estimate->outlook, table);
-  if (const auto& vacuum = result.vacuum) {
-    table.add({"VACUUM",
-               fmt::format("{}{}, of which {} waiting for I/O",
-                           vacuum->finished ? "" : "unfinished after ",
-                           format_seconds(vacuum->elapsed_s), format_seconds(vacuum->io_wait_s))});
-  }
+  add_job(result, table);
   if (result.decode && result.scenario.measure == Measure::decode) {
     table.add({"Decoding", fmt::format("{} at {}", format_seconds(result.decode->elapsed_s),
                                        format_rate(result.decode->bytes_per_s))});
   }
-  if (result.transactions > 0 || table.empty()) {
+  if ((result.transactions > 0 && !result.job_impact) || table.empty()) {
     const char* span = result.estimate ? "sustained, with a checkpoint every" : "over";
     table.add({"Throughput", fmt::format("{} TPS {} {}", format_number(result.tps), span,
                                          format_seconds(result.elapsed_s))});
@@ -122,12 +145,12 @@ std::string section(std::string_view title, const std::string& body) {
 std::string to_text(const Result& result) {
   std::string text;
   for (const auto part : {
-           answer_section,         symptoms_section,    timeline_section,     vacuum_section,
-           decode_section,         failover_section,    standbys_section,     archive_section,
-           change_capture_section, analytics_section,   transactions_section, pools_section,
-           time_split_section,     waits_section,       limits_section,       resources_section,
-           devices_section,        checkpoints_section, autovacuum_section,   tables_section,
-           relations_section,
+           answer_section,    symptoms_section,       timeline_section,    vacuum_section,
+           job_section,       decode_section,         failover_section,    standbys_section,
+           archive_section,   change_capture_section, analytics_section,   transactions_section,
+           pools_section,     time_split_section,     waits_section,       limits_section,
+           resources_section, devices_section,        checkpoints_section, autovacuum_section,
+           tables_section,    relations_section,
        }) {
     text += part(result);
   }

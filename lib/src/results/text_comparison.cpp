@@ -10,6 +10,7 @@
 
 #include "pgwhatif/frontend/layout.hpp"
 #include "pgwhatif/frontend/runs.hpp"
+#include "results/jobs.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
 
@@ -42,6 +43,15 @@ std::vector<Figure> answer(const Result& result, const std::vector<std::string>&
   if (const auto& vacuum = result.vacuum) {
     figures.push_back({"VACUUM", vacuum->elapsed_s, format_seconds});
     figures.push_back({"of it, I/O wait", vacuum->io_wait_s, format_seconds});
+  }
+  if (const JobResult* job = job_of(result)) {
+    figures.push_back({"job", job->elapsed_s, format_seconds});
+    figures.push_back({"its WAL", job->wal_bytes, format_size});
+    figures.push_back({"its extra disk", job->peak_extra_bytes, format_size});
+  }
+  if (const auto& impact = result.job_impact) {
+    figures.push_back({"p99 before it", impact->p99_before_ms, format_ms});
+    figures.push_back({"p99 during it", impact->p99_during_ms, format_ms});
   }
   if (const auto& decode = result.decode) {
     figures.push_back({"decoding", decode->elapsed_s, format_seconds});

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "pgwhatif/frontend/layout.hpp"
+#include "results/jobs.hpp"
 #include "results/text_format.hpp"
 #include "results/text_sections.hpp"
 
@@ -37,6 +38,11 @@ TextTable::Row autovacuum_row(const VacuumResult& run) {
           run.finished ? "" : "unfinished"};
 }
 
+std::string with_workers(double workers) {
+  if (workers == 0) return "";
+  return fmt::format(", with {} parallel worker{}", workers, workers > 1 ? "s" : "");
+}
+
 }  // namespace
 
 std::string checkpoints_section(const Result& result) {
@@ -55,9 +61,12 @@ std::string vacuum_section(const Result& result) {
   if (!result.vacuum) return "";
   const VacuumResult& vacuum = *result.vacuum;
   TextTable table({"", ""});
-  table.add({"index scans:", format_count(vacuum.index_scans)});
-  table.add({"pages:", fmt::format("{} scanned, {} frozen", format_count(vacuum.pages_scanned),
-                                   format_count(vacuum.pages_frozen))});
+  table.add({"index scans:", format_count(vacuum.index_scans) + with_workers(vacuum.workers)});
+  table.add({"pages:",
+             fmt::format("{} scanned, {} frozen, {} truncated", format_count(vacuum.pages_scanned),
+                         format_count(vacuum.pages_frozen), format_count(vacuum.pages_truncated))});
+  table.add({"dead items:", fmt::format("{} on {} pages", format_count(vacuum.dead_items),
+                                        format_count(vacuum.dead_item_pages))});
   table.add({"tuples:", fmt::format("{} removed, {} are dead but not yet removable",
                                     format_count(vacuum.rows_removed),
                                     format_count(vacuum.rows_not_removable))});
@@ -70,14 +79,32 @@ std::string vacuum_section(const Result& result) {
                    format_count(vacuum.wal_full_page_images), format_size(vacuum.wal_bytes))});
   table.add(
       {"phases:",
-       fmt::format("heap scan {}, indexes {}, heap vacuum {}", format_seconds(vacuum.heap_scan_s),
-                   format_seconds(vacuum.index_s), format_seconds(vacuum.heap_vacuum_s))});
+       fmt::format(
+           "heap scan {}, indexes {}, heap vacuum {}{}", format_seconds(vacuum.heap_scan_s),
+           format_seconds(vacuum.index_s), format_seconds(vacuum.heap_vacuum_s),
+           vacuum.truncate_s > 0 ? ", truncation " + format_seconds(vacuum.truncate_s) : "")});
   table.add(
       {"time:", fmt::format("CPU {}, I/O wait {}, WAL wait {}, cost delay {}, elapsed {}",
                             format_seconds(vacuum.cpu_s), format_seconds(vacuum.io_wait_s),
                             format_seconds(vacuum.wal_wait_s), format_seconds(vacuum.cost_delay_s),
                             format_seconds(vacuum.elapsed_s))});
   return section("VACUUM " + vacuum.table, table.render(2));
+}
+
+std::string job_section(const Result& result) {
+  const JobResult* job = job_of(result);
+  if (job == nullptr) return "";
+  TextTable table({"", ""});
+  table.add({"Rows", format_count(job->rows) + with_workers(job->workers)});
+  for (const char* phase :
+       {"copy", "scan and sort", "write index", "validate", "batches", "pauses"}) {
+    if (job->phases_s.contains(phase))
+      table.add({fmt::format("Time: {}", phase), format_seconds(job->phases_s.at(phase))});
+  }
+  if (job->temp_bytes > 0)
+    table.add({"Temporary files", format_size(job->temp_bytes) + " written"});
+  table.add({"pg_wal", format_size(result.wal.peak_size_bytes) + " at most"});
+  return section(job_name(result.scenario) + " on " + job->table, table.render(2));
 }
 
 std::string autovacuum_section(const Result& result) {

@@ -15,6 +15,8 @@ std::string spread_of(const LagSummary& seconds) {
 }
 
 std::string stages_of(const FailoverResult& failover, double downtime_s) {
+  if (failover.recovery == recovery_code::kRestart)
+    return format_seconds(downtime_s) + ", with the checkpoint at shutdown";
   return fmt::format(
       "{}, of which {} {} and {} to {}", format_seconds(downtime_s),
       format_seconds(failover.detection_s),
@@ -45,8 +47,14 @@ std::string failover_section(const Result& result) {
     table.add({"p99 under " + format_ms(failover.p99_target_ms),
                failover.p99_met_s ? format_seconds(*failover.p99_met_s) + " after the failure"
                                   : "not again within the run"});
+    table.add({"Cache warm", failover.cache_warm_s
+                                 ? format_seconds(*failover.cache_warm_s) + " after the failure"
+                                 : "not within the run: lengthen workload.duration"});
   }
-  return section("Loss of the primary at " + format_seconds(failover.failure_s), table.render(2));
+  const bool restart = failover.recovery == recovery_code::kRestart;
+  return section(
+      (restart ? "Restart at " : "Loss of the primary at ") + format_seconds(failover.failure_s),
+      table.render(2));
 }
 
 std::string standbys_section(const Result& result) {

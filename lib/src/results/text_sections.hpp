@@ -34,6 +34,7 @@ std::string relations_section(const Result& result);
 // text_maintenance.cpp
 std::string checkpoints_section(const Result& result);
 std::string vacuum_section(const Result& result);
+std::string job_section(const Result& result);
 std::string autovacuum_section(const Result& result);
 std::string decode_section(const Result& result);
 

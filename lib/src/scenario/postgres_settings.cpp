@@ -15,13 +15,12 @@ constexpr std::string_view unmodelled =
     "archive_mode autovacuum_multixact_freeze_max_age commit_timestamp_buffers "
     "debug_io_direct default_statistics_target default_transaction_isolation huge_pages_status "
     "synchronize_seqscans synchronized_standby_slots track_counts idle_in_transaction_ "
-    "io_max_combine_limit io_max_concurrency lock_timeout max_parallel_maintenance_workers "
+    "io_max_combine_limit io_max_concurrency lock_timeout "
     "max_parallel_workers_per_gather max_slot_wal_keep_size max_standby_ multixact_ "
     "old_snapshot_threshold recovery_min_apply_delay statement_timeout "
     "subtransaction_buffers summarize_wal track_commit_timestamp "
-    "transaction_buffers transaction_timeout vacuum_defer_cleanup_age vacuum_failsafe_age "
-    "vacuum_freeze_min_age vacuum_freeze_table_age vacuum_max_eager_freeze_failure_rate "
-    "vacuum_multixact_ vacuum_truncate wal_consistency_checking wal_keep_size wal_sync_method";
+    "transaction_buffers transaction_timeout vacuum_defer_cleanup_age "
+    "vacuum_multixact_ wal_consistency_checking wal_keep_size wal_sync_method";
 
 // Planner settings are here because a scenario states its access paths.
 constexpr std::string_view irrelevant =
@@ -61,6 +60,7 @@ constexpr auto history = std::to_array<SettingHistory>({
     {"maintenance_io_concurrency", 18, "10", true},
     {"io_method", 18, "sync", false},
     {"autovacuum_vacuum_max_threshold", 18, "-1", false},
+    {"vacuum_max_eager_freeze_failure_rate", 18, "0", false},
     {"io_combine_limit", 17, "8kB", false},
     {"vacuum_buffer_usage_limit", 17, "256kB", true},
     {"vacuum_buffer_usage_limit", 16, "256kB", false},

@@ -6,11 +6,13 @@
 #include <bit>
 #include <set>
 
+#include "access/jobs.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "scenario/catalog.hpp"
 #include "scenario/dataset_checks.hpp"
 #include "scenario/fields/fields.hpp"
+#include "scenario/job_checks.hpp"
 #include "scenario/operation_checks.hpp"
 #include "scenario/postgres_settings.hpp"
 #include "scenario/replication_checks.hpp"
@@ -130,8 +132,10 @@ void resolve_workload(Scenario& scenario) {
   require(!warm_up.checkpoint || warm_up.total_transactions > 0 || warm_up.duration > Duration{},
           "start.warm_up.checkpoint", "needs a warm-up: give its total_transactions or duration");
   require(scenario.start.lead_in.value_or(Duration{}) == Duration{} ||
-              (scenario.measure == Measure::transactions && workload.total_transactions == 0),
-          "start.lead_in", "needs a workload that is timed for workload.duration");
+              (scenario.measure == Measure::transactions && workload.total_transactions == 0) ||
+              (sim::is_maintenance(scenario.measure) && sim::has_clients(scenario)),
+          "start.lead_in",
+          "needs a workload that is timed for workload.duration, or a job under load");
 }
 
 }  // namespace
@@ -162,7 +166,7 @@ Scenario resolve(const Scenario& scenario) {
   check_foreign_keys(resolved.dataset.tables, scenario.dataset.tables.size());
   resolve_workload(resolved);
   check_dead_rows(resolved.start.dead_rows, resolved.dataset.tables);
-  find_table(resolved.dataset.tables, resolved.vacuum.table, "vacuum.table");
+  check_jobs(resolved);
   if (auto& analytics = resolved.replication.analytics) {
     analytics->table =
         find_table(resolved.dataset.tables, analytics->table, "replication.analytics.table").name;

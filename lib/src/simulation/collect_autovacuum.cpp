@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "access/server_rules.hpp"
+#include "access/vacuum_rules.hpp"
 #include "core/codes.hpp"
 #include "results/text_format.hpp"
 #include "simulation/collect.hpp"

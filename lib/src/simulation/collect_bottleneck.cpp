@@ -114,9 +114,10 @@ Bottleneck collect_bottleneck(Run& run, const Result& result) {
   shares.add_cpu(share("cpu"));
   shares.add(kRowLocks, share("locks"));
   shares.add({"synchronous replication", "postgres.synchronous_commit"}, share("replication"));
-  shares.add(kCostLimit, share("cost delay"));
-  shares.add(measure == Measure::decode ? Limit{"consumer", "decode.consumer_rows_per_second"}
-                                        : kRoundTrips,
+  shares.add(cost_limit_of(run.scenario.vacuum), share("cost delay"));
+  shares.add(measure == Measure::decode     ? Limit{"consumer", "decode.consumer_rows_per_second"}
+             : measure == Measure::backfill ? Limit{"pauses", "backfill.pause"}
+                                            : kRoundTrips,
              share("client"));
   if (run.own.arrivals && run.own.arrivals->open_loop() && measure == Measure::transactions) {
     Limit last = kArrivalRate;
@@ -125,7 +126,7 @@ Bottleneck collect_bottleneck(Run& run, const Result& result) {
       last.utilisation = 1 - share("");
     }
     shares.add(last, last.key == kArrivalRate.key ? share("") : 0);
-  } else if (run.scenario.workload.think_time > Duration{}) {
+  } else if (run.scenario.workload.think_time > Duration{} && !run.job) {
     shares.add(kThinkTime, share(""));
   }
   return shares.rank();

@@ -137,7 +137,7 @@ void collect_load(Run& run, Result& result) {
   const double busy = to_seconds(machine.cpu().busy() - run.busy_at_origin);
   result.cpu_busy_cores = std::min<double>(ratio(busy, result.elapsed_s), machine.cpu().cores());
   const Usage usage = run.own.clients ? run.own.clients->usage()
-                      : run.vacuum    ? run.vacuum_backend->usage
+                      : run.job       ? run.job->usage()
                                       : Usage{};
   const WalCounters& wal = run.host.wal().counters;
   const DeviceCounters& device = machine.data_device().counters;

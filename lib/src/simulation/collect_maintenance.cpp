@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "simulation/collect.hpp"
 
@@ -72,6 +73,27 @@ void collect_checkpoints(Run& run, Result& result) {
   result.p99_outside_checkpoints_ms = summarise(run.outside_checkpoints).p99;
 }
 
+/// Behind a job's lock nothing finishes, so those that still wait count with their waits so far.
+double p99_with_waiting(Run& run, const Result& result) {
+  std::vector<Time> starts = run.own.clients->running_since();
+  const auto waiting = static_cast<double>(std::ssize(starts) + result.backlog_transactions);
+  const double slowest = 0.01 * (waiting + static_cast<double>(result.transactions));
+  if (starts.empty() || waiting <= slowest) return result.latency_ms.p99;
+  std::ranges::sort(starts);
+  const Time start = starts[std::min(static_cast<std::size_t>(slowest), starts.size() - 1)];
+  const double waited_ms = to_milliseconds(run.engine.now() - start) * (1 - slowest / waiting);
+  // A lock is held for as long as the whole job takes.
+  const bool locked_out = waited_ms > 500 * result.elapsed_s;
+  return std::fmax(result.latency_ms.p99, waited_ms * (locked_out ? run.purpose.parts : 1));
+}
+
+JobImpact collect_impact(Run& run, const Result& result) {
+  return {.tps_before = mean_over(run.before_job.count(), to_seconds(run.time_before_job)),
+          .tps_during = result.tps,
+          .p99_before_ms = summarise(run.before_job).p99,
+          .p99_during_ms = p99_with_waiting(run, result)};
+}
+
 DecodeResult collect_decode(Run& run, const Result& whole) {
   const Decoder& decoder = *run.decoder;
   const std::vector<double>& lags = whole.timeline.at("decode_lag_bytes");
@@ -102,7 +124,8 @@ DecodeResult collect_decode(Run& run, const Result& whole) {
 void collect_maintenance(Run& run, Result& result) {
   collect_tables(run, result);
   collect_checkpoints(run, result);
-  if (run.vacuum) result.vacuum = run.vacuum->report(run.origin);
+  if (run.job) run.job->report(result);
+  if (run.job && run.own.clients) result.job_impact = collect_impact(run, result);
   if (run.scenario.postgres.autovacuum && run.own.clients && result.wal.bytes > 0) {
     collect_autovacuum(run, result);
   }

@@ -5,6 +5,7 @@
 #include "core/codes.hpp"
 #include "postgres/history.hpp"
 #include "results/input_notices.hpp"
+#include "results/jobs.hpp"
 #include "results/text_format.hpp"
 #include "simulation/collect.hpp"
 
@@ -37,11 +38,6 @@ void warn_of_unmodelled(Run& run, Notices& notices) {
          .text = fmt::format("Rows of {} are wide enough for TOAST, but each is kept in one "
                              "page. Move what is stored out of line from row_width to toast.",
                              some_of(wide))});
-  }
-  if (run.vacuum && run.host.table(scenario.vacuum.table).indexes().size() > 1) {
-    notices.push_back({.code = "serial_index_vacuum",
-                       .key = "vacuum",
-                       .text = "Indexes are vacuumed one after another, as with PARALLEL 0."});
   }
   if (run.host.pool().size() > scenario.postgres.shared_buffers.count / kPageSize) {
     notices.push_back(
@@ -214,7 +210,7 @@ void warn_of_outcome(Run& run, const Result& result, Notices& notices) {
   warn_of_credits(result, notices);
   warn_of_starved_writeback(run, result, notices);
   warn_of_emptied_tables(run, notices);
-  warn_of_running(run, result, notices);
+  if (!run.job) warn_of_running(run, result, notices);
   if (falls_behind(result)) {
     notices.push_back(
         {.code = notice_code::kArrivalBacklog,
@@ -264,6 +260,7 @@ void collect_warnings(Run& run, Result& result) {
     warn_of_tables(run, notices);
   }
   warn_of_outcome(run, result, notices);
+  std::ranges::move(job_notices(run.scenario, result), std::back_inserter(notices));
   add_notices(result, notices);
 }
 

@@ -10,6 +10,10 @@ namespace {
 constexpr Duration kPoll = 10ms;
 constexpr double kP99Allowance = 1.5;
 constexpr int kSteadySamples = 5;  // In a row, before p99 counts as met.
+// The cache counts as warm once so many transactions read little more than they did before.
+constexpr std::int64_t kTransactionsToJudge = 2000;
+constexpr double kReadsAllowance = 1.1;
+constexpr double kHarmlessReads = 0.05;
 
 class Failover {
  public:
@@ -22,15 +26,20 @@ class Failover {
         failed_at_(run.engine.now()),
         end_(failed_at_ + rest),
         p99_target_(
-            options_.p99_target.value_or(scaled(run.own.log.all().percentile(99), kP99Allowance))) {
-  }
+            options_.p99_target.value_or(scaled(run.own.log.all().percentile(99), kP99Allowance))),
+        reads_before_(static_cast<double>(reads_of(run.host)) /
+                      std::max<std::int64_t>(1, run.own.log.committed)) {}
 
   FailoverResult run(Duration restore) {
     const FailureKind kind = primary_loss(run_.scenario)->kind;
     const StorageOptions& storage = run_.scenario.storage;
     run_.pacer().begin_last_stage();
+    const bool clean = kind >= FailureKind::restart;
+    if (clean) shut_down();
     strike(kind);
-    if (std::ranges::any_of(topology_.cluster.standbys, &Standby::alive)) {
+    if (clean) {
+      start_again(kind);
+    } else if (std::ranges::any_of(topology_.cluster.standbys, &Standby::alive)) {
       promote();
     } else if (kind == FailureKind::primary && storage.data.network_attached &&
                (!storage.wal || storage.wal->network_attached)) {
@@ -50,6 +59,35 @@ class Failover {
 
  private:
   [[nodiscard]] Time now() const { return run_.engine.now(); }
+
+  static std::int64_t reads_of(Host& host) {
+    return host.machine().data_device().counters.reads().requests;
+  }
+
+  void checkpoint(Host& host) {
+    Checkpointer& checkpointer = host.checkpointer();
+    const std::size_t earlier = checkpointer.history().size();
+    checkpointer.request_immediate();
+    while (checkpointer.history().size() == earlier || checkpointer.active())
+      advance(now() + kPoll);
+  }
+
+  void shut_down() {
+    run_.own.clients->stop();
+    for (ClientGroup& pool : run_.pools) pool.clients->stop();
+    checkpoint(run_.host);
+  }
+
+  void start_again(FailureKind kind) {
+    for (Standby& standby : topology_.cluster.standbys) standby.stop_receiving();
+    const Time stopped = now();
+    result_.recovery = recovery_code::kRestart;
+    advance(stopped + (kind == FailureKind::reboot ? options_.replacement : 0s));
+    time_stages(now(), now());
+    advance(now() + options_.promotion);
+    serve_from(
+        new_host(0, kind == FailureKind::reboot ? Run::Cached::nothing : Run::Cached::everything));
+  }
 
   void strike(FailureKind kind) {
     run_.host.halt();
@@ -97,9 +135,7 @@ class Failover {
     Host& host = new_host(last.lsn - from);
     topology_.crash_recovery.emplace(host, source_.records, from).offer(last.lsn);
     while (!topology_.crash_recovery->caught_up()) advance(now() + kPoll);
-    Checkpointer& checkpointer = host.checkpointer();
-    checkpointer.request_immediate();
-    while (checkpointer.history().empty() || checkpointer.active()) advance(now() + kPoll);
+    checkpoint(host);
     count_loss(recovery_code::kCrash, last);
     time_stages(booted, now());
     advance(now() + options_.promotion);
@@ -133,10 +169,11 @@ class Failover {
     return first.lsn - std::min(by_size, static_cast<std::int64_t>(by_time));
   }
 
-  /// Like the primary, with nothing cached and `wal_bytes` on its device.
-  Host& new_host(std::int64_t wal_bytes) {
+  /// Like the primary, with nothing in shared buffers and `wal_bytes` on its device.
+  Host& new_host(std::int64_t wal_bytes, Run::Cached cached = Run::Cached::nothing) {
     Host& host = topology_.hosts.emplace_back(run_.engine, run_.host.setup(), random_);
-    run_.prepare_host(host, Run::Cached::nothing);
+    run_.prepare_host(host, cached);
+    host.pool().empty();
     host.wal().skip(wal_bytes);
     host.start_recovery(run_.scenario.postgres.checkpoint_timeout);
     return host;
@@ -177,6 +214,7 @@ class Failover {
     move(run_.own);
     for (ClientGroup& pool : run_.pools) move(pool);
     good_since_ = now();
+    window_ = {now(), run_.own.log.committed, 0};
   }
 
   void advance(Time until) {
@@ -199,7 +237,24 @@ class Failover {
       if (!good) good_since_ = now();
     }
     recent.clear();
+    if (topology_.successor != nullptr && !result_.cache_warm_s) judge_cache();
   }
+
+  void judge_cache() {
+    const Window next{now(), run_.own.log.committed, reads_of(*topology_.successor)};
+    const std::int64_t transactions = next.transactions - window_.transactions;
+    if (transactions < kTransactionsToJudge) return;
+    if (static_cast<double>(next.reads - window_.reads) <=
+        (kReadsAllowance * reads_before_ + kHarmlessReads) * static_cast<double>(transactions))
+      result_.cache_warm_s = to_seconds(window_.start - failed_at_);
+    window_ = next;
+  }
+
+  struct Window {
+    Time start{};
+    std::int64_t transactions = 0;
+    std::int64_t reads = 0;
+  };
 
   Run& run_;
   Topology& topology_;
@@ -209,6 +264,8 @@ class Failover {
   Time failed_at_;
   Time end_;
   Duration p99_target_;
+  double reads_before_;  // Per transaction.
+  Window window_;
   int good_samples_ = 0;
   Time good_since_{};
   FailoverResult result_;

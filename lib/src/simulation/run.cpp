@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "access/jobs.hpp"
 #include "simulation/cache_start.hpp"
 #include "simulation/table_start.hpp"
 
@@ -11,12 +12,8 @@ namespace {
 
 // A job or a batch that is not done by then is reported as unfinished.
 constexpr Duration kLongestJob = std::chrono::days(30);
+constexpr Duration kLeadIn = 30s;
 constexpr double kPreparationShare = 0.15;
-
-bool has_clients(const Scenario& scenario) {
-  if (scenario.measure == Measure::vacuum) return scenario.vacuum.under_load;
-  return scenario.measure == Measure::transactions || scenario.decode.under_load;
-}
 
 WorkloadOptions own_workload(const Scenario& scenario) {
   WorkloadOptions workload = scenario.workload;
@@ -26,10 +23,11 @@ WorkloadOptions own_workload(const Scenario& scenario) {
 
 }  // namespace
 
-Run::Run(const Scenario& resolved, const RunControl& control, std::int64_t pages_per_extent)
+Run::Run(const Scenario& resolved, const RunControl& control, Purpose given)
     : scenario(resolved),
+      purpose(std::move(given)),
       random(resolved.seed),
-      host(engine, host_setup(resolved, pages_per_extent), random.fork("primary")),
+      host(engine, host_setup(resolved, purpose.pages_per_extent), random.fork("primary")),
       own(own_workload(resolved)),
       pacer_(control) {}
 
@@ -70,14 +68,17 @@ void Run::prepare() {
   // Queues and the kernel's dirty pages settle in seconds, so that much is simply run.
   const bool timed_load =
       scenario.measure == Measure::transactions && scenario.workload.total_transactions == 0;
-  origin = engine.now() +
-           scenario.start.lead_in.value_or(
-               steady && timed_load ? std::min<Duration>(scenario.workload.duration / 4, 30s) : 0s);
+  const bool beside_job = is_maintenance(scenario.measure) && has_clients(scenario);
+  const Duration settling_in = std::min<Duration>(scenario.workload.duration / 4, kLeadIn);
+  origin = engine.now() + scenario.start.lead_in.value_or(beside_job             ? kLeadIn
+                                                          : steady && timed_load ? settling_in
+                                                                                 : 0s);
   if (scenario.measure == Measure::decode || scenario.decode.enabled) {
     decoder.emplace(host, scenario.decode, std::move(backlog));
   }
   if (has_topology(scenario)) topology.emplace(*this);
   if (has_clients(scenario)) start_clients();
+  if (beside_job) lead_up_to_job();
   pacer_.run(engine, origin, [] { return 0.999; });
   // Nothing else may be timed from the origin, as this moves it.
   if (steady && timed_load && !scenario.start.lead_in && !topology &&
@@ -127,20 +128,13 @@ void Run::start_clients() {
   }
 }
 
-void Run::start_vacuum() {
-  const PostgresOptions& postgres = scenario.postgres;
-  Table& table = host.table(scenario.vacuum.table);
-  for (PartitionActivity& partition : table.heap().activity) partition.being_vacuumed = true;
-  vacuum_backend.emplace(host.machine().cpu());
-  vacuum.emplace(
-      host.context(), *vacuum_backend, table,
-      VacuumSettings{.work_memory = postgres.maintenance_work_mem,
-                     .cost_delay = postgres.vacuum_cost_delay,
-                     .cost_limit = [limit = postgres.vacuum_cost_limit] { return limit; },
-                     .aggressive = scenario.vacuum.freeze,
-                     .on_finished = [this] { engine.pause(); }},
-      random.fork("vacuum"));
-  vacuum_backend->start([this] { return vacuum->run(*vacuum_backend); });
+/// The clients' latency is taken from the second half of the lead-in.
+void Run::lead_up_to_job() {
+  time_before_job = (origin - engine.now()) / 2;
+  pacer_.run(engine, origin - time_before_job, [] { return 0.999; });
+  own.reset_statistics();
+  pacer_.run(engine, origin, [] { return 0.999; });
+  before_job = own.log.all();
 }
 
 void Run::reset_statistics() {
@@ -213,7 +207,7 @@ double Run::share_done() const {
   const auto share = [](auto done, auto whole) {
     return std::min(0.999, static_cast<double>(done) / static_cast<double>(whole));
   };
-  if (vacuum) return vacuum->finished() ? 1 : share(vacuum->progress(), 1);
+  if (job) return job->finished() ? 1 : share(job->progress(), 1);
   if (scenario.measure == Measure::decode) {
     return decoder->drained() ? 1 : share(decoder->decoded_bytes(), decoder->backlog_bytes());
   }
@@ -236,7 +230,10 @@ void Run::measure(double share) {
       return elapsed() < held ? lsn : host.wal().inserted();
     });
   }
-  if (scenario.measure == Measure::vacuum) start_vacuum();
+  if (is_maintenance(scenario.measure)) {
+    job = make_job(scenario, {host, random.fork("job"), purpose.parts, purpose.xids_per_s});
+    job->start();
+  }
   define_timeline();
   if (topology) topology->begin_timing(*timeline);
 
@@ -257,7 +254,7 @@ void Run::measure(double share) {
 }
 
 Thread::Times Run::timed_states() {
-  if (vacuum) return vacuum_backend->times();
+  if (job) return job->times();
   return scenario.measure == Measure::decode ? decoder->backend().times() : own.clients->times();
 }
 

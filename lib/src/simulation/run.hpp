@@ -1,15 +1,18 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 
 #include "core/histogram.hpp"
+#include "maintenance/job.hpp"
 #include "pgwhatif/result.hpp"
 #include "postgres/host.hpp"
 #include "replication/decoding.hpp"
 #include "simulation/client_group.hpp"
 #include "simulation/pacer.hpp"
 #include "simulation/preparation.hpp"
+#include "simulation/run_once.hpp"
 #include "simulation/settling.hpp"
 #include "simulation/timeline.hpp"
 #include "simulation/topology.hpp"
@@ -20,7 +23,7 @@ namespace pgwhatif::sim {
 class Run {
  public:
   /// `resolved` must outlive the run.
-  Run(const Scenario& resolved, const RunControl& control, std::int64_t pages_per_extent = 0);
+  Run(const Scenario& resolved, const RunControl& control, Purpose given = {});
 
   /// Builds the starting state and starts the processes.
   void prepare();
@@ -38,6 +41,7 @@ class Run {
   [[nodiscard]] Thread::Times timed_states();
 
   const Scenario& scenario;
+  const Purpose purpose;
   Engine engine;
   Random random;
   Host host;
@@ -52,8 +56,9 @@ class Run {
   Histogram outside_checkpoints;
   std::optional<UntimedLoad> warm_up;
   std::optional<Decoder> decoder;
-  std::optional<Vacuum> vacuum;
-  std::optional<Backend> vacuum_backend;
+  std::unique_ptr<Job> job;
+  Histogram before_job;
+  Duration time_before_job{};  ///< That it covers.
   std::optional<Timeline> timeline;
   std::optional<Settling> settling;
   std::optional<Topology> topology;
@@ -62,7 +67,7 @@ class Run {
   void run_warm_up();
   void fill_write_backlog();
   void start_clients();
-  void start_vacuum();
+  void lead_up_to_job();
   void reset_statistics();
   void define_timeline();
   [[nodiscard]] double share_done() const;

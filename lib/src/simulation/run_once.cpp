@@ -24,7 +24,7 @@ void check_result(Run& run, Result& result) {
 Result run_once(const Scenario& scenario, const RunControl& control, const Purpose& purpose) {
   const Scenario resolved = first_primary_of(resolve(scenario));
   check_memory(scenario);
-  Run run(resolved, control, purpose.pages_per_extent);
+  Run run(resolved, control, purpose);
   run.prepare();
   if (scenario.workload.sustained != Sustained::off && scenario.measure == Measure::transactions)
     run.settling.emplace(run.host, scenario.workload.duration, purpose.tail_must_settle);

@@ -11,6 +11,8 @@ struct Purpose {
   std::function<void(Result&)> enlarge{};
   bool tail_must_settle = true;       ///< In a sustained run.
   std::int64_t pages_per_extent = 0;  ///< As StorageContext has it.
+  int parts = 1;                      ///< As JobSetup has it,
+  double xids_per_s = 0;              ///< and this too.
 };
 
 /// The scenario as it stands. If it is sustained, `workload.duration` is the expected cycle.

@@ -26,6 +26,9 @@ constexpr std::array kHeadlineMetrics{"tps",
                                       "latency_ms.p99",
                                       "cpu_busy_cores",
                                       "vacuum.elapsed_s",
+                                      "create_index.elapsed_s",
+                                      "backfill.elapsed_s",
+                                      "rewrite.elapsed_s",
                                       "decode.elapsed_s"};
 constexpr std::size_t kExtraSeeds = 4;
 /// Student's t for 90%, with four degrees of freedom.

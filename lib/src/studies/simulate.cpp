@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "access/jobs.hpp"
 #include "estimate/scope.hpp"
 #include "estimate/steady_estimate.hpp"
 #include "estimate/sustained_start.hpp"
@@ -59,7 +60,7 @@ Result simulate_sustained(const Scenario& scenario, const RunControl& control) {
 }  // namespace
 
 Result simulate(const Scenario& scenario, const RunControl& control) {
-  if (scenario.measure == Measure::vacuum && scenario.workload.sustained != Sustained::on)
+  if (sim::is_maintenance(scenario.measure) && scenario.workload.sustained != Sustained::on)
     return simulate_job(scenario, parts_of_job(scenario), control);
   Result result = scenario.workload.sustained == Sustained::off
                       ? sim::run_once(scenario, control)

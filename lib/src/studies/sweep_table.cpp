@@ -20,12 +20,15 @@ struct Headline {
   std::string (*format)(double);
 };
 
-constexpr std::array<Headline, 6> kHeadlines{{
+constexpr std::array<Headline, 9> kHeadlines{{
     {"tps", ">TPS", format_number},
     {"latency_ms.mean", ">mean", format_ms},
     {"latency_ms.p99", ">p99", format_ms},
     {"cpu_busy_cores", ">busy cores", format_number},
     {"vacuum.elapsed_s", ">VACUUM", format_seconds},
+    {"create_index.elapsed_s", ">index build", format_seconds},
+    {"backfill.elapsed_s", ">backfill", format_seconds},
+    {"rewrite.elapsed_s", ">rewrite", format_seconds},
     {"decode.elapsed_s", ">decoding", format_seconds},
 }};
 

@@ -151,6 +151,7 @@ Task<Clients::Outcome> Clients::run_transaction(Client& self) {
       self.charge(cost_to_start(statement, self.costs(), options_.protocol));
       if (statement.role != Role::query) in_block = statement.role == Role::begin;
     }
+    if (host_.table_lock().stops(statement)) co_await host_.table_lock().wait(self);
     if (statement.tables_planned > 0 && !self.in_transaction) transactions.begin(self);
     for (const Node& node : statement.nodes) {
       const std::int64_t key =

@@ -57,6 +57,10 @@ struct TableAutovacuum {
   std::optional<double> vacuum_insert_scale_factor{};
   std::optional<std::int64_t> analyze_threshold{};
   std::optional<double> analyze_scale_factor{};
+  std::optional<std::int64_t> vacuum_max_threshold{};  ///< -1: no cap.
+  std::optional<std::int64_t> freeze_min_age{};
+  std::optional<std::int64_t> freeze_table_age{};
+  std::optional<std::int64_t> freeze_max_age{};
 };
 
 /// Values that are stored out of line.
@@ -88,6 +92,9 @@ struct TableOptions {
   ToastOptions toast{};
   std::vector<ForeignKeyOptions> foreign_keys{};
   std::vector<HeatClass> heat{};  ///< Followed by every operation whose keys are uniform.
+  std::int64_t xid_age = 0;       ///< age(relfrozenxid).
+  /// Of its pages, the newest. Empty: all if it has an `xid_age`, or else as `dataset.frozen` says.
+  std::optional<double> unfrozen_share{};
 };
 
 struct DatasetOptions {

@@ -96,6 +96,13 @@ struct PostgresOptions {
   Bytes work_mem = mebibytes(4);
   double hash_mem_multiplier = 2;
   Bytes gin_pending_list_limit = mebibytes(4);
+
+  int max_parallel_maintenance_workers = 2;
+  std::int64_t vacuum_freeze_min_age = 50'000'000;
+  std::int64_t vacuum_freeze_table_age = 150'000'000;
+  std::int64_t vacuum_failsafe_age = 1'600'000'000;
+  double vacuum_max_eager_freeze_failure_rate = 0.03;
+  bool vacuum_truncate = true;
 };
 
 }  // namespace pgwhatif

@@ -38,7 +38,15 @@ struct ArchiveOptions {
   Duration backup_age = std::chrono::hours(12);  ///< Of the one that a restore starts from.
 };
 
-enum class FailureKind : std::uint8_t { standby_slows, standby_dies, primary, zone, region };
+enum class FailureKind : std::uint8_t {
+  standby_slows,
+  standby_dies,
+  primary,
+  zone,
+  region,
+  restart,
+  reboot
+};
 
 struct FailureOptions {
   FailureKind kind = FailureKind::primary;

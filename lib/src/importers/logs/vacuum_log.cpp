@@ -1,219 +1,279 @@
-// The reports of VACUUM VERBOSE and of autovacuum, whatever prefix their lines have.
+// Each report of a VACUUM becomes a run, and the longest also the scenario's own job.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <utility>
 
-#include "importers/importer.hpp"
+#include "access/vacuum_rules.hpp"
+#include "access/work_layout.hpp"
+#include "core/time.hpp"
+#include "importers/logs/vacuum_counts.hpp"
 #include "importers/scan.hpp"
-#include "importers/snapshot/sizes.hpp"
+#include "results/text_format.hpp"
 #include "scenario/schema.hpp"
 #include "scenario/tables.hpp"
+#include "scenario/tree.hpp"
 
 namespace pgwhatif::importers {
 namespace {
 
-struct Vacuum {
-  Source source{};
-  std::string table{};  ///< Without its database, or the schema "public".
-  bool automatic = false;
-  bool full = false;
-  std::map<std::string, double> figures{};  ///< By their names in a result.
-  std::map<std::string, double> index_pages{};
-  double pages = 0;
-  double rows = 0;
-  double pages_with_dead_rows = 0;
+constexpr std::size_t kMostVacuums = 5;
 
-  [[nodiscard]] double figure(const std::string& name) const {
-    return figures.contains(name) ? figures.at(name) : 0;
+bool tells_of(const Scenario& scenario, std::string_view key) {
+  return std::ranges::any_of(
+      scenario.origins, [&](const auto& entry) { return schema::is_within(entry.first, key); });
+}
+
+/// Why it cannot be set beside a simulated one, or "".
+std::string flaw_of(const VacuumReport& report) {
+  if (report.full) return "is a VACUUM FULL, whose report has too little for measure = \"rewrite\"";
+  if (!report.elapsed_s || !report.removed_rows) return "did not finish";
+  constexpr double kMostPages = 0x1p32;
+  return report.pages > kMostPages ? "has more pages than a table can" : "";
+}
+
+class VacuumRun {
+ public:
+  VacuumRun(const VacuumReport& report, const ImpliedVacuum& implied, const TableOptions& table,
+            const Scenario& scenario, bool knows_settings)
+      : report_(report),
+        implied_(implied),
+        table_(table),
+        scenario_(scenario),
+        knows_settings_(knows_settings) {}
+
+  /// Everything that one report may set is set, so that no run inherits another's.
+  [[nodiscard]] Overrides job(bool has_load) const {
+    Scenario changed = scenario_;
+    VacuumOptions& vacuum = changed.vacuum;
+    vacuum = {.table = table_.name,
+              .freeze = report_.aggressive,
+              .under_load = report_.automatic && has_load,
+              .started_by = report_.against_wraparound ? VacuumStarter::wraparound
+                            : report_.automatic        ? VacuumStarter::autovacuum
+                                                       : VacuumStarter::user,
+              .index_cleanup = index_cleanup(),
+              .process_toast = false,
+              .xids_per_second = scenario_.vacuum.xids_per_second,
+              .finds = sim::work_within(sim::TableShape(table_), implied_.work)};
+    if (!report_.automatic && report_.has_first_line && report_.index_scans > 0)
+      vacuum.parallel = static_cast<int>(std::min(report_.workers, 1024.0));
+    Overrides overrides;
+    for (const std::string& key : schema::keys(changed)) {
+      if (schema::is_within(key, "vacuum"))
+        overrides.emplace_back(key, schema::get_text(changed, key));
+    }
+    return overrides;
   }
+
+  /// Those that no file has told, as the counts suggest them.
+  [[nodiscard]] Overrides settings() const {
+    Overrides overrides;
+    const PostgresOptions& postgres = scenario_.postgres;
+    const auto suggest = [&](bool suggested, const std::string& name, const std::string& value) {
+      const std::string key = "postgres." + name;
+      if (suggested && !knows_settings_ && !scenario_.origins.contains(key))
+        overrides.emplace_back(key, value);
+    };
+    const auto size = [](double bytes) { return fmt::format("{:.0f}kB", std::ceil(bytes / 1024)); };
+    const double memory = work_memory();
+    suggest(memory > 0 && !postgres.autovacuum_work_mem, "maintenance_work_mem", size(memory));
+    const double buffers =
+        std::min(implied_.cached_pages * sim::kPageSize / 0.9,
+                 0.4 * (scenario_.host.memory.count - scenario_.host.reserved_memory.count));
+    suggest(buffers > postgres.shared_buffers.count, "shared_buffers", size(buffers));
+    suggest(report_.workers > postgres.max_parallel_maintenance_workers,
+            "max_parallel_maintenance_workers",
+            fmt::format("{:.0f}", std::min(report_.workers, 1024.0)));
+    suggest(implied_.logs_hints && !postgres.data_checksums, "wal_log_hints", "true");
+    suggest(implied_.compresses, "wal_compression", report_.version < 15 ? "pglz" : "lz4");
+    suggest(report_.version < 14 && report_.automatic, "vacuum_cost_page_miss", "10");
+    return overrides;
+  }
+
+  [[nodiscard]] std::vector<Observation> observations() const {
+    std::vector<Observation> found;
+    const auto add = [&](const char* name, VacuumReport::Count value, double least_error = 1) {
+      // Where the work lay is only roughly known.
+      if (value > 0)
+        found.push_back(observation(report_.source, fmt::format("vacuum.{}", name), *value,
+                                    0.15 * *value + least_error));
+    };
+    add("elapsed_s", report_.elapsed_s, 0.01);
+    add("cpu_s", report_.cpu_s, 0.01);
+    add("cost_delay_s", report_.delay_s, 0.01);
+    add("index_scans", report_.index_scans, 0);
+    add("pages_scanned", report_.scanned_pages);
+    add("pages_frozen", report_.frozen_pages);
+    add("pages_truncated", report_.truncated_pages);
+    add("rows_removed", report_.removed_rows);
+    add("rows_not_removable", report_.unremovable_rows);
+    add("dead_items", report_.dead_items);
+    add("dead_item_pages", report_.dead_item_pages);
+    add("buffer_reads", report_.misses);
+    add("buffers_dirtied", report_.dirtied);
+    add("wal_full_page_images", report_.images);
+    add("wal_bytes", report_.wal_bytes);
+    return found;
+  }
+
+ private:
+  [[nodiscard]] IndexCleanup index_cleanup() const {
+    const bool few = static_cast<double>(implied_.work.dead_item_pages) <
+                     1.05 * sim::kBypassPageShare * report_.pages;
+    if (report_.index_scans > 0) return few ? IndexCleanup::on : IndexCleanup::auto_;
+    return few ? IndexCleanup::auto_ : IndexCleanup::off;
+  }
+
+  /// That gives the reported passes. Zero if the scenario's does.
+  [[nodiscard]] double work_memory() const {
+    const VacuumWork& work = implied_.work;
+    const double passes = report_.index_scans;
+    const double bytes =
+        sim::dead_item_bytes(scenario_.postgres.version, work.dead_items, work.dead_item_pages,
+                             sim::TableShape(table_).rows_per_page);
+    if (passes == 0 || std::ceil(bytes / scenario_.postgres.maintenance_work_mem.count) == passes)
+      return 0;
+    return std::clamp(bytes / (passes - 0.5), 64.0 * 1024, 0x1p40);
+  }
+
+  const VacuumReport& report_;
+  const ImpliedVacuum& implied_;
+  const TableOptions& table_;
+  const Scenario& scenario_;
+  bool knows_settings_;
 };
 
-/// The name in the first quotes, which a CSV log doubles.
-std::string quoted_name(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of("\"\\ "), text.size()));
-  return std::string(text.substr(0, text.find_first_of("\"\\")));
-}
-
-std::string table_name(std::string_view text) {
-  std::string name = quoted_name(text);
-  const std::vector<std::string_view> parts = split(name, '.');
-  if (parts.size() < 2) return name;
-  const std::string_view schema = parts.end()[-2];
-  return fmt::format("{}{}", schema == "public" ? "" : std::string(schema) + ".", parts.back());
-}
-
-/// VERBOSE before version 15.
-void read_old_line(std::string_view line, Vacuum& vacuum) {
-  if (const auto found = text_after(line, ": found "); found && contains(line, "nonremovable")) {
-    vacuum.full = !contains(line, " out of ");
-    vacuum.figures["rows_removed"] = number_after(*found, "").value_or(0);
-    vacuum.figures["pages_scanned"] = number_before(line, " out of ").value_or(0);
-    vacuum.pages = number_after(line, " out of ").value_or(0);
-    vacuum.rows = number_before(line, " nonremovable").value_or(0) * vacuum.pages /
-                  std::max(vacuum.figure("pages_scanned"), 1.0);
-  } else if (contains(line, " now contains ")) {
-    vacuum.index_pages[quoted_name(text_after(line, "index ").value_or(""))] =
-        number_before(line, " pages").value_or(0);
-  } else if (contains(line, ": removed ")) {
-    vacuum.pages_with_dead_rows += number_before(line, " pages").value_or(0);
-  }
-}
-
-void read_line(std::string_view line, Vacuum& vacuum) {
-  const auto take = [&](const char* name, std::optional<double> value) {
-    if (value) vacuum.figures[name] = *value;
-  };
-  if (contains(line, " in total")) {
-    vacuum.index_pages[quoted_name(text_after(line, "index ").value_or(""))] =
-        number_before(line, " in total").value_or(0);
-  } else if (contains(line, "pages: ")) {
-    vacuum.pages = number_before(line, " remain").value_or(0);
-    take("pages_scanned", number_before(line, " scanned"));
-  } else if (contains(line, "tuples: ")) {
-    vacuum.rows = number_before(line, " remain").value_or(0);
-    take("rows_removed", number_before(line, " removed"));
-    take("rows_not_removable", number_before(line, " are dead"));
-  } else if (contains(line, "index scan ") && contains(line, " pages from table")) {
-    vacuum.pages_with_dead_rows = number_before(line, " pages from table").value_or(0);
-  } else if (contains(line, "buffer usage: ")) {
-    take("buffer_reads", number_before(line, contains(line, " misses") ? " misses" : " reads"));
-    take("buffers_dirtied", number_before(line, " dirtied"));
-  } else if (contains(line, "WAL usage: ")) {
-    take("wal_bytes", number_before(line, " bytes"));
-  } else if (const auto usage = text_after(line, "CPU"); usage && contains(line, "elapsed")) {
-    // "CPU: user: 1.9 s, system: 1.4 s, elapsed: 5.5 s", once "CPU 1.4s/1.9u sec elapsed 5.5 sec".
-    const bool named = contains(*usage, "user:");
-    take("cpu_s", number_after(*usage, named ? "user:" : "s/").value_or(0) +
-                      number_after(*usage, named ? "system:" : "").value_or(0));
-    take("elapsed_s", number_after(*usage, "elapsed"));
-  } else {
-    read_old_line(line, vacuum);
-  }
-}
-
-void read_vacuums(const Source& source, std::vector<Vacuum>& vacuums) {
-  bool inside = false;
-  for (const std::string_view line : split(source.text, '\n')) {
-    const bool automatic = contains(line, "automatic ") && contains(line, "vacuum ") &&
-                           contains(line, "of table ") && contains(line, "index scans");
-    const bool manual = contains(line, "vacuuming \"") && !contains(line, "finished vacuuming");
-    if (automatic || manual) {
-      vacuums.push_back(
-          {.source = source,
-           .table = table_name(*text_after(line, automatic ? "of table " : "vacuuming ")),
-           .automatic = automatic});
+/// The longest of each table that can be used, longest first.
+std::vector<VacuumReport> usable_reports(Sources sources, Findings& findings) {
+  std::vector<VacuumReport> all;
+  for (const Source& source : sources)
+    std::ranges::move(read_vacuum_reports(source), std::back_inserter(all));
+  std::ranges::stable_sort(all, std::greater(), &VacuumReport::elapsed_s);
+  std::vector<VacuumReport> usable;
+  for (VacuumReport& report : all) {
+    const bool minor = report.automatic || report.table.starts_with("pg_toast.");
+    if (report.elapsed_s && report.elapsed_s < 1 && minor && !usable.empty()) {
+      if (report.pages > 0)
+        findings.warn(report.source, "autovacuums and TOAST passes of under a second are not used");
+    } else if (const std::string flaw = flaw_of(report); !flaw.empty()) {
+      findings.warn(report.source,
+                    fmt::format("a vacuum of {} {}, and is not used", quote(report.table), flaw));
+    } else if (usable.size() == kMostVacuums ||
+               std::ranges::count(usable, report.table, &VacuumReport::table) > 0) {
+      findings.warn(report.source,
+                    "only the longest vacuum of a table is used, for five tables at most");
+    } else {
+      usable.push_back(std::move(report));
     }
-    inside = automatic || manual || (inside && !contains(line, "analyz"));
-    if (inside) read_line(line, vacuums.back());
-    if (contains(line, "system usage:")) inside = false;
+  }
+  return usable;
+}
+
+void warn_of_gaps(const VacuumReport& report, const Scenario& scenario, Findings& findings) {
+  const auto warn = [&](const std::string& text) { findings.warn(report.source, text); };
+  if (!report.unused.empty()) warn("these counts are not used: " + join(report.unused, ", "));
+  if (report.index_pages.empty() && report.index_scans > 0)
+    warn("the report names no index, so one stands for all, with a size from the buffer counts");
+  if (!report.automatic) return;
+  const PostgresOptions& postgres = scenario.postgres;
+  const sim::VacuumThrottle throttle = sim::autovacuum_throttle(postgres, {});
+  const double pauses_s = to_seconds(throttle.delay) / throttle.limit *
+                          (report.hits.value_or(0) * postgres.vacuum_cost_page_hit +
+                           report.misses.value_or(0) * postgres.vacuum_cost_page_miss +
+                           report.dirtied.value_or(0) * postgres.vacuum_cost_page_dirty);
+  if (!report.failsafe && pauses_s > 1.1 * report.elapsed_s.value_or(0)) {
+    warn(fmt::format(
+        "under the scenario's cost settings the vacuum of {} would pause for {}, which is longer "
+        "than "
+        "it took; give the server's autovacuum_vacuum_cost_delay and autovacuum_vacuum_cost_limit",
+        quote(report.table), format_seconds(pauses_s)));
   }
 }
 
-/// Why the vacuum cannot be set beside a simulated one, or "".
-std::string flaw_of(const Vacuum& vacuum) {
-  if (vacuum.full) return "is a VACUUM FULL, which is not modelled";
-  if (!vacuum.figures.contains("elapsed_s") || !vacuum.figures.contains("rows_removed"))
-    return "did not finish";
-  return vacuum.table.starts_with("pg_toast.") ? "is of a TOAST table, which is not modelled" : "";
-}
-
-TableOptions table_of(const Vacuum& vacuum) {
-  const double rows = std::clamp(vacuum.rows, 1.0, 1e15);
-  TableOptions table{.name = vacuum.table,
-                     .rows = std::llround(rows),
-                     .row_width = snapshot::row_width_for(rows + vacuum.figure("rows_removed"),
-                                                          vacuum.pages, 100)};
-  for (const auto& [name, pages] : vacuum.index_pages) {
-    table.indexes.push_back(snapshot::index_for(rows, pages, 0, 90));
-    table.indexes.back().name = name;
-  }
-  // The report names no index that it did not scan.
-  if (table.indexes.empty()) table.indexes.emplace_back();
+TableOptions table_for(const VacuumReport& report, TableOptions table,
+                       const PostgresOptions& postgres) {
+  if (!report.against_wraparound && !report.failsafe) return table;
+  // The rows that it froze are among its work.
+  table.unfrozen_share = 0;
+  const double least =
+      report.failsafe ? sim::autovacuum_order(postgres, table).ages.failsafe + 1 : 0;
+  table.xid_age = std::llround(std::min(std::max(least, report.xids_advanced.value_or(0)), 2.14e9));
   return table;
 }
 
-ObservedRun observe(const Vacuum& vacuum, const TableOptions& table, const Scenario& scenario) {
-  const auto rows = static_cast<double>(table.rows);
-  const double dead = std::min(vacuum.figure("rows_removed"), rows);
-  const double pages = vacuum.pages_with_dead_rows;
-  const double spread = pages > 0 && vacuum.pages > 0 ? std::min(pages / vacuum.pages, 1.0) : 1;
-  const double stride = std::clamp(std::round(spread * rows / std::max(dead, 1.0)), 1.0,
-                                   std::floor(rows / std::max(dead, 1.0)));
-  ObservedRun run{
-      .name = fmt::format("{} of {}", vacuum.automatic ? "autovacuum" : "VACUUM", table.name),
-      .overrides = {{"measure", "vacuum"},
-                    {"vacuum.table", table.name},
-                    {"start.table", "fresh"},
-                    {"start.prior_updates", "0"},
-                    {"start.dead_rows.table", table.name},
-                    {"start.dead_rows.count", fmt::format("{:.0f}", dead)},
-                    {"start.dead_rows.stride", fmt::format("{:.0f}", stride)}}};
-  if (vacuum.automatic) {
-    run.overrides.emplace_back("vacuum.under_load", "true");
-    for (const std::string name : {"vacuum_cost_delay", "vacuum_cost_limit"}) {
-      const std::string key = "postgres.autovacuum_" + name;
-      if (schema::get_number(scenario, key))
-        run.overrides.emplace_back("postgres." + name, schema::get_text(scenario, key));
-    }
+void describe_job(const Overrides& overrides, const Origin& origin, Findings& findings) {
+  for (const auto& [key, value] : overrides) {
+    const schema::Parameter& parameter = schema::parameter(key);
+    if (value == parameter.default_value && findings.options.base.empty()) continue;
+    if (findings.given(key)) continue;
+    findings.draft.set(
+        key, parameter.type == schema::Type::text ? value : Literal::of_override(value), origin);
   }
-  // Where the dead rows lay is only roughly known.
-  for (const char* name : {"elapsed_s", "cpu_s", "wal_bytes", "buffer_reads", "buffers_dirtied"}) {
-    if (const double value = vacuum.figure(name); value > 0) {
-      run.observations.push_back(
-          observation(vacuum.source, fmt::format("vacuum.{}", name), value, 0.15 * value + 0.01));
-    }
-  }
-  return run;
 }
 
 }  // namespace
 
 bool is_vacuum_log(std::string_view text) {
-  return contains(text, "vacuuming \"") ||
+  return contains(text, "vacuuming \"") || contains(text, "vacuuming \\\"") ||
          (contains(text, "automatic ") && contains(text, "index scans: "));
 }
 
 void import_vacuum_logs(Sources sources, Findings& findings) {
-  std::vector<Vacuum> vacuums;
-  for (const Source& source : sources) read_vacuums(source, vacuums);
-  std::ranges::stable_sort(vacuums, std::greater(),
-                           [](const Vacuum& vacuum) { return vacuum.figure("elapsed_s"); });
-  const bool has_tables = findings.draft.has("dataset") || findings.draft.has("workload") ||
-                          !findings.options.base.empty();
+  const std::vector<VacuumReport> reports = usable_reports(sources, findings);
+  if (reports.empty()) return;
+  const Origin origin = measured(reports.front().source);
+  if (!findings.scenario().origins.contains("postgres.version")) {
+    findings.set_version(std::ranges::max(reports, {}, &VacuumReport::version).version,
+                         {OriginKind::assumed, origin.source});
+  }
   const Scenario scenario = findings.scenario();
+  const bool has_load = tells_of(scenario, "workload.transactions") ||
+                        !scenario.workload.transactions.empty() ||
+                        tells_of(scenario, "workload.rate");
+  const bool has_tables = has_load || tells_of(scenario, "dataset");
   std::vector<TableOptions> tables =
       has_tables ? tables_of(scenario.dataset) : std::vector<TableOptions>();
-  std::vector<std::string> done;
-  for (const Vacuum& vacuum : vacuums) {
-    const auto skip = [&](std::string_view cause) {
-      findings.warn(vacuum.source,
-                    fmt::format("a vacuum of {} {}, and is not used", quote(vacuum.table), cause));
-    };
-    if (vacuum.figures.contains("elapsed_s") && vacuum.figure("elapsed_s") < 1 &&
-        (vacuum.automatic || vacuum.table.starts_with("pg_toast."))) {
-      findings.warn(vacuum.source, "autovacuums and TOAST passes of under a second are not used");
-    } else if (const std::string flaw = flaw_of(vacuum); !flaw.empty()) {
-      skip(flaw);
-    } else if (std::ranges::count(done, vacuum.table) > 0 || done.size() == 5) {
-      findings.warn(vacuum.source,
-                    "only the longest vacuum of a table is used, for five tables at most");
-    } else {
-      if (!has_tables) tables.push_back(table_of(vacuum));
-      const auto table = std::ranges::find(tables, vacuum.table, &TableOptions::name);
-      if (table == tables.end()) {
-        skip("is of a table that the scenario lacks");
-        continue;
-      }
-      done.push_back(vacuum.table);
-      findings.other_runs.push_back(observe(vacuum, *table, scenario));
+  for (const VacuumReport& report : reports) {
+    const ImpliedVacuum implied = implied_by(report);
+    if (!has_tables) tables.push_back(table_for(report, implied.table, scenario.postgres));
+    const auto table = std::ranges::find(tables, report.table, &TableOptions::name);
+    if (table == tables.end()) {
+      findings.warn(report.source,
+                    fmt::format("a vacuum of {} is of a table that the scenario lacks, and is not "
+                                "used; import the report by itself",
+                                quote(report.table)));
+      continue;
     }
+    if (const auto pages = static_cast<double>(sim::TableShape(*table).heap_pages());
+        has_tables && std::abs(pages - report.pages) > 0.2 * report.pages) {
+      findings.warn(
+          report.source,
+          fmt::format("{} has {} pages in the report, and {} in the scenario", quote(report.table),
+                      format_count(report.pages), format_count(pages)));
+    }
+    warn_of_gaps(report, scenario, findings);
+    const VacuumRun vacuum(report, implied, *table, scenario, findings.memory_hint.has_value());
+    const Overrides job = vacuum.job(has_load);
+    const Overrides settings = vacuum.settings();
+    Overrides state{{"measure", "vacuum"},
+                    {"start.table", "fresh"},
+                    {"start.prior_updates", "0"},
+                    {"start.dead_rows.count", "0"}};
+    if (!report.automatic || !has_load) state.emplace_back("start.cache", "cold");
+    ObservedRun& run = findings.other_runs.emplace_back(ObservedRun{
+        .name = fmt::format("{} of {}", report.automatic ? "autovacuum" : "VACUUM", report.table),
+        .observations = vacuum.observations()});
+    for (const Overrides* part : {&std::as_const(state), &job, &settings})
+      run.overrides.insert(run.overrides.end(), part->begin(), part->end());
+    if (findings.vacuum) continue;
+    findings.vacuum = run;
+    describe_job(job, origin, findings);
+    if (has_tables) continue;
+    describe_job(state, origin, findings);
+    describe_job(settings, assumed("it gives the report's counts"), findings);
   }
-  if (!has_tables)
-    findings.draft.copy({.dataset = {.tables = tables}}, "dataset.tables",
-                        measured(sources.front()));
+  if (!has_tables) findings.draft.copy({.dataset = {.tables = tables}}, "dataset.tables", origin);
 }
 
 }  // namespace pgwhatif::importers

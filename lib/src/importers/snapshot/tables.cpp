@@ -38,7 +38,12 @@ TableAutovacuum autovacuum_options(const JsonNode& table) {
           read_number(table["options"]["autovacuum_vacuum_insert_threshold"].text()),
       .vacuum_insert_scale_factor = option(table, "autovacuum_vacuum_insert_scale_factor"),
       .analyze_threshold = option(table, "autovacuum_analyze_threshold"),
-      .analyze_scale_factor = option(table, "autovacuum_analyze_scale_factor")};
+      .analyze_scale_factor = option(table, "autovacuum_analyze_scale_factor"),
+      .vacuum_max_threshold =
+          read_number(table["options"]["autovacuum_vacuum_max_threshold"].text()),
+      .freeze_min_age = option(table, "autovacuum_freeze_min_age"),
+      .freeze_table_age = option(table, "autovacuum_freeze_table_age"),
+      .freeze_max_age = option(table, "autovacuum_freeze_max_age")};
   if (const auto delay = option(table, "autovacuum_vacuum_cost_delay")) {
     options.vacuum_cost_delay = from_nanoseconds(*delay * 1e6);
   }

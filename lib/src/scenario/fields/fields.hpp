@@ -18,6 +18,11 @@ Fields workload_fields(WorkloadOptions& workload);
 Fields key_fields(KeyOptions& keys);
 Field transactions_field(std::vector<TransactionOptions>& transactions);
 Fields start_fields(StartOptions& start);
+Fields vacuum_fields(VacuumOptions& vacuum);
+Fields create_index_fields(CreateIndexOptions& index);
+Fields backfill_fields(BackfillOptions& backfill);
+Fields rewrite_fields(RewriteOptions& rewrite);
+Fields decode_fields(DecodeOptions& decode);
 Fields replication_fields(ReplicationOptions& replication);
 
 /// For callers that store nothing.
@@ -34,6 +39,7 @@ inline constexpr Range any_size{0, 1024 * tib};
 inline constexpr Range any_iops{0, 1e9};
 inline constexpr Range any_throughput{0, tib};
 inline constexpr Range any_count{0, 1e13};
+inline constexpr Range any_xid_age{0, 2.147e9};
 inline constexpr Range any_clients{1, 100'000};
 
 }  // namespace pgwhatif::schema

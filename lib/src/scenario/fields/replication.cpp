@@ -43,8 +43,10 @@ Fields archive_fields(ArchiveOptions& archive) {
 
 Fields failure_fields(FailureOptions& failure) {
   return {
-      {"kind", choice(failure.kind, "standby_slows standby_dies primary zone region"),
-       "The last three lose the primary's host, its zone, or all but the archive."},
+      {"kind",
+       choice(failure.kind, "standby_slows standby_dies primary zone region restart reboot"),
+       "`primary`, `zone` and `region` lose the host, its zone, or all but the archive. `restart` "
+       "is a clean one of PostgreSQL, and `reboot` also empties the page cache."},
       {"time", &failure.time, "From the start of the run.", up_to_a_month},
       {"standby", &failure.standby, "The one that slows or dies."},
       {"delay", &failure.delay, "Added to a slow standby's round trip.", up_to_an_hour},

@@ -1,32 +1,6 @@
 #include "scenario/fields/fields.hpp"
 
 namespace pgwhatif::schema {
-namespace {
-
-Fields vacuum_fields(VacuumOptions& vacuum) {
-  return {
-      {"table", &vacuum.table, "The table to vacuum. Empty: the largest."},
-      {"freeze", &vacuum.freeze, "VACUUM (FREEZE)."},
-      {"under_load", &vacuum.under_load, "The workload's clients run beside it."},
-  };
-}
-
-Fields decode_fields(DecodeOptions& decode) {
-  return {
-      {"enabled", &decode.enabled,
-       "Decodes beside the workload. `measure = \"decode\"` needs no switch."},
-      {"backlog_transactions", &decode.backlog_transactions,
-       "Transactions of the workload that wait in the slot.", any_count},
-      {"backlog_size", &decode.backlog_size, "The same backlog, given as WAL.", {0, 10 * tib}},
-      {"consumer_rows_per_second",
-       &decode.consumer_rows_per_second,
-       "What the consumer can take. Zero: no limit.",
-       {0, 1e9}},
-      {"under_load", &decode.under_load, "The workload's clients run while the backlog drains."},
-  };
-}
-
-}  // namespace
 
 Fields scenario_fields(Scenario& scenario) {
   return {
@@ -35,8 +9,9 @@ Fields scenario_fields(Scenario& scenario) {
       {"catalog", Reference{&scenario.catalog, Reference::To::catalog},
        "A file of your own devices, instances and mixes."},
       {"seed", &scenario.seed, "The same scenario and seed give the same result.", {0, 0x1p64}},
-      {"measure", choice(scenario.measure, "transactions vacuum decode"),
-       "What is timed: the workload, one VACUUM, or draining a logical slot."},
+      {"measure",
+       choice(scenario.measure, "transactions vacuum decode create_index backfill rewrite"),
+       "What is timed: the workload, or the job of that name."},
       {"host", table<host_fields>(scenario.host), "The server."},
       {"storage", table<storage_fields>(scenario.storage), "Its devices."},
       {"postgres", table<postgres_fields>(scenario.postgres),
@@ -46,6 +21,12 @@ Fields scenario_fields(Scenario& scenario) {
       {"start", table<start_fields>(scenario.start), "The state in which timing begins."},
       {"vacuum", table<vacuum_fields>(scenario.vacuum),
        "The VACUUM that `measure = \"vacuum\"` times."},
+      {"create_index", table<create_index_fields>(scenario.create_index),
+       "The B-tree that `measure = \"create_index\"` builds."},
+      {"backfill", table<backfill_fields>(scenario.backfill),
+       "The batches of UPDATE or DELETE that `measure = \"backfill\"` times."},
+      {"rewrite", table<rewrite_fields>(scenario.rewrite),
+       "The copy of a table and its indexes that `measure = \"rewrite\"` times."},
       {"decode", table<decode_fields>(scenario.decode),
        "A logical replication slot and its consumer."},
       {"replication", table<replication_fields>(scenario.replication),

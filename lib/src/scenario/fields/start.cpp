@@ -53,7 +53,8 @@ Fields start_fields(StartOptions& start) {
       shrinking({"wal_size", &start.wal_size, "Segments ready for reuse. `none`: `max_wal_size`.",
                  any_size}),
       {"lead_in", &start.lead_in,
-       "The workload runs this long before timing starts. `none`: up to 30 s from a steady cache.",
+       "The workload runs this long before timing starts. `none`: 30 s before a job under load, "
+       "and up to that from a steady cache.",
        up_to_an_hour},
       {"first_autovacuum", &start.first_autovacuum,
        "Autovacuum's first visit, from before any warm-up. `none`: after `autovacuum_naptime`.",

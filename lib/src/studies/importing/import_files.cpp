@@ -1,4 +1,5 @@
 #include "studies/importing/reproduction.hpp"
+#include "studies/importing/vacuum_check.hpp"
 
 namespace pgwhatif {
 namespace {
@@ -22,6 +23,7 @@ Imported import_files(const std::vector<std::string>& files, const ImportOptions
   importers::Findings findings = importers::gather(files, options);
   Imported imported{.load_curve = findings.load_curve};
   if (findings.capture) check_by_runs(findings, imported);
+  if (findings.vacuum) importing::check_vacuum(findings, imported);
   importers::write_out(findings, files, imported);
   return imported;
 }
