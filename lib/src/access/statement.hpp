@@ -33,7 +33,7 @@ struct RowWrite {
   double changes_share = 1;  ///< Of updates, those that do change these indexes' columns.
   int changed_bytes = 0;
   bool undone = false;  ///< Its transaction will roll back.
-  bool bulk = false;    ///< One of a backfill's many, which cost less each.
+  bool bulk = false;    ///< One of a backfill's many deletes, which cost less each.
 
   [[nodiscard]] bool updates() const {
     return change == RowChange::update || change == RowChange::upsert;

@@ -14,7 +14,7 @@ Node node_for(const BackfillOptions& options, const Table& table, const TableSha
                         .changes_index = options.changes_index,
                         .changed_bytes = options.changed_bytes};
   Node node = compile({{.operations = {batch}}}, tables).types[0].statements[0].nodes[0];
-  std::get<IndexScan>(node.access).write.bulk = true;
+  std::get<IndexScan>(node.access).write.bulk = options.statement == DeadRowCause::delete_;
   return node;
 }
 

@@ -35,8 +35,9 @@ class CreateIndex final : public Job {
     context.transactions.begin(self);
     for (std::int64_t partition = 0; partition < table.shape().partitions.count(); ++partition) {
       IndexBuild build(*this, index_, partition);
-      co_await build.build(self, source_of(table, partition));
-      if (options_.concurrently) co_await build.validate(self, source_of(table, partition));
+      const ScanSource rows = source_of(*this, table, partition, options_.concurrently);
+      co_await build.build(self, rows);
+      if (options_.concurrently) co_await build.validate(self, rows);
       rows_ += build.rows();
     }
     self.note_write(true);

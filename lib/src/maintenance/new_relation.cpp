@@ -12,11 +12,14 @@ std::int64_t free_block(const File& file) {
 
 }  // namespace
 
-ScanSource source_of(Table& table, std::int64_t partition) {
+ScanSource source_of(const Job& job, Table& table, std::int64_t partition, bool prunes) {
   Heap& heap = table.heap();
   return {&heap.fork(),
           {heap.first_block(partition), heap.first_block(partition + 1)},
-          [&heap](Backend& self, Buffer& page) { heap.visit(self, page); }};
+          [&heap, &log = job.context.log, prunes](Backend& self, Buffer& page) {
+            if (prunes) return heap.visit(self, page);
+            log.set_hints(self, page);
+          }};
 }
 
 NewRelation::NewRelation(Job& job, int page_bytes, double compression_ratio)

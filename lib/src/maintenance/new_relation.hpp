@@ -15,8 +15,8 @@ struct ScanSource {
   std::function<void(Backend&, Buffer&)> visit = [](Backend&, Buffer&) {};
 };
 
-/// One partition of a table.
-ScanSource source_of(Table& table, std::int64_t partition);
+/// One partition of a table. Only a scan with an ordinary snapshot `prunes`.
+ScanSource source_of(const Job& job, Table& table, std::int64_t partition, bool prunes);
 
 class NewRelation {
  public:

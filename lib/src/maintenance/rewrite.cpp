@@ -50,7 +50,8 @@ Task<> Rewrite::rewrite_partition(Session& self, std::int64_t partition) {
 
 Task<> Rewrite::copy(Session& self, Table& from, std::int64_t partition, NewRelation& to,
                      bool inserts) {
-  SharedScan scan(*this, source_of(from, partition));
+  SharedScan scan(*this,
+                  source_of(*this, from, partition, options_.method == RewriteMethod::pg_repack));
   Scanner scanner(*this, scan);
   const Heap& heap = from.heap();
   const double rows_each = from.shape().rows_per_page / (1 - options_.bloat);

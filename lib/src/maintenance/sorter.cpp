@@ -20,9 +20,14 @@ Sorter::Sorter(Job& job, const Input& input)
       std::min(run_entries_, std::max(run_entries_ / job.setup.parts, input.entries / kFewestRuns));
 }
 
+Duration Sorter::comparing(const Backend& self, double comparisons) const {
+  constexpr double kFittedCostOfBareValues = 0.6;
+  return scaled(self.costs().comparison,
+                comparisons * (input_.width == 0 ? kFittedCostOfBareValues : 1));
+}
+
 Duration Sorter::merging(const Backend& self, double entries, double runs) const {
-  return scaled(self.costs().build_entry, entries) +
-         scaled(self.costs().comparison, entries * std::log2(runs));
+  return scaled(self.costs().build_entry, entries) + comparing(self, entries * std::log2(runs));
 }
 
 Task<> Sorter::add(Backend& self, double entries) {
@@ -35,8 +40,7 @@ Task<> Sorter::sort_in_memory(Backend& self) {
   const double at_full_size = input_.entries * job_.setup.parts / runs_at_full_size_;
   const double comparisons = in_memory_ * (input_.presorted ? 1 : std::log2(at_full_size + 1));
   constexpr Duration kSlice = 1ms;
-  for (Duration left = scaled(self.costs().comparison, comparisons); left > Duration{};
-       left -= kSlice) {
+  for (Duration left = comparing(self, comparisons); left > Duration{}; left -= kSlice) {
     self.charge(std::min(left, kSlice));
     co_await self.compute();
   }

@@ -32,6 +32,7 @@ class Sorter {
  private:
   Task<> sort_in_memory(Backend& self);
   Task<> write_run(Backend& self);
+  [[nodiscard]] Duration comparing(const Backend& self, double comparisons) const;
   [[nodiscard]] Duration merging(const Backend& self, double entries, double runs) const;
 
   Job& job_;

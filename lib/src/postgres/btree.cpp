@@ -255,6 +255,10 @@ Task<> BTree::make_room(Backend& backend, Buffer& leaf, double place, Entry entr
   const Lsn horizon = context_.transactions.horizon();
   const double removable = state.dead_indexed * state.removable_share(leaf.lsn, horizon);
   const bool duplicate = entry == Entry::same_key || entry == Entry::restored_key;
+  // A bottom-up pass first sorts the leaf's row addresses.
+  if (state.dead_hot == 0 && duplicate)
+    backend.charge(
+        scaled(backend.costs().comparison, state.items() * std::log2(state.items() + 1)));
   if (state.dead_hot == 0 && (!duplicate || removable < 1 || bottom_up_pass_fails())) {
     return split(backend, leaf, place);
   }

@@ -83,6 +83,10 @@ const JobResult* job_of(const Result& result) {
 
 JobResult* job_of(Result& result) { return const_cast<JobResult*>(job_of(std::as_const(result))); }
 
+bool blocks_clients(const Result& result) {
+  return result.mean_backends_by_wait.contains("Lock:relation");
+}
+
 std::optional<double> job_seconds(const Result& result) {
   if (result.vacuum) return result.vacuum->elapsed_s;
   const JobResult* job = job_of(result);

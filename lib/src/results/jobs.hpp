@@ -12,6 +12,8 @@ namespace pgwhatif {
 /// Null for a VACUUM, or if there is no job.
 const JobResult* job_of(const Result& result);
 JobResult* job_of(Result& result);
+/// Some of them waited for its lock, so the latency of those that finished tells little.
+bool blocks_clients(const Result& result);
 /// Of any kind.
 std::optional<double> job_seconds(const Result& result);
 /// Such as "VACUUM FULL".

@@ -66,7 +66,7 @@ void add_job(const Result& result, TextTable& table) {
   if (const auto& impact = result.job_impact) {
     table.add({"Application",
                fmt::format("p99 {} before and {} during it; {} TPS before and {} during it",
-                           format_ms(impact->p99_before_ms), format_ms(impact->p99_during_ms),
+                           format_ms(impact->p99_before_ms), format_wait(impact->p99_during_ms),
                            format_number(impact->tps_before), format_number(impact->tps_during))});
   }
   if (const std::optional<double> lag_s = standby_lag_s(result))
@@ -86,7 +86,7 @@ std::string answer_section(const Result& result) {
     table.add({"Throughput", fmt::format("{} TPS {} {}", format_number(result.tps), span,
                                          format_seconds(result.elapsed_s))});
   }
-  if (result.transactions > 0 && !std::isnan(result.latency_ms.mean)) {
+  if (result.transactions > 0 && !std::isnan(result.latency_ms.mean) && !blocks_clients(result)) {
     const LatencySummary& latency = result.latency_ms;
     const std::string rarest = result.estimate ? "" : ", p99.9 " + format_ms(latency.p99_9);
     table.add({"Latency", fmt::format("mean {}, p50 {}, p95 {}, p99 {}{}", format_ms(latency.mean),

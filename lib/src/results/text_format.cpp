@@ -41,6 +41,10 @@ std::string format_size(double bytes) {
   return std::abs(bytes) < 1e18 ? format_rounded(Bytes{std::llround(bytes)}) : "n/a";
 }
 
+std::string format_wait(double milliseconds) {
+  return milliseconds >= 10'000 ? format_seconds(milliseconds / 1000) : format_ms(milliseconds);
+}
+
 std::string format_rate(double bytes_per_second) { return format_size(bytes_per_second) + "/s"; }
 
 std::string some_of(const std::vector<std::string>& names) {

@@ -17,6 +17,8 @@ std::string format_count(double value);
 /// From a share of one: "51%", "0.3%", "99.8%".
 std::string format_percent(double share);
 std::string format_ms(double milliseconds);
+/// In larger units from ten seconds on.
+std::string format_wait(double milliseconds);
 std::string format_rate(double bytes_per_second);
 /// The first few, and a count of the rest.
 std::string some_of(const std::vector<std::string>& names);

@@ -211,7 +211,13 @@ void warn_of_outcome(Run& run, const Result& result, Notices& notices) {
   warn_of_starved_writeback(run, result, notices);
   warn_of_emptied_tables(run, notices);
   if (!run.job) warn_of_running(run, result, notices);
-  if (falls_behind(result)) {
+  if (blocks_clients(result)) {
+    notices.push_back(
+        {.code = "clients_blocked",
+         .key = "measure",
+         .text = "Clients waited for the job's lock until it ended. latency_ms covers only the "
+                 "transactions that finished, and job_impact all of them."});
+  } else if (falls_behind(result)) {
     notices.push_back(
         {.code = notice_code::kArrivalBacklog,
          .key = "workload.rate",

@@ -1,6 +1,7 @@
 #include "simulation/run_once.hpp"
 
 #include "results/diagnosis.hpp"
+#include "results/jobs.hpp"
 #include "results/notices.hpp"
 #include "results/room.hpp"
 #include "results/self_check.hpp"
@@ -40,7 +41,7 @@ Result run_once(const Scenario& scenario, const RunControl& control, const Purpo
   if (purpose.enlarge) purpose.enlarge(result);
   judge_disk_space(resolved.storage, result);
   collect_warnings(run, result);
-  result.symptoms = find_symptoms(result, resolved.workload);
+  if (!blocks_clients(result)) result.symptoms = find_symptoms(result, resolved.workload);
   if (run.topology) collect_replication(run, result);
   return result;
 }

@@ -48,10 +48,10 @@ struct CpuCosts {
 
   Duration comparison{20};  ///< Of two rows in a sort.
 
-  Duration build_row{100};    ///< Each row that an index build scans, up to its entry in the sort.
+  Duration build_row{170};    ///< Each row that an index build scans, up to its entry in the sort.
   Duration build_entry{60};   ///< Each sorted entry written to a run, or to a leaf.
-  Duration rewrite_row{200};  ///< Each row that a rewrite copies.
-  Duration bulk_row{1'000};   ///< Each row that a large statement changes, less its index entries.
+  Duration rewrite_row{120};  ///< Each row that a rewrite copies.
+  Duration bulk_row{350};     ///< Each row that a backfill deletes, or pg_repack inserts.
 };
 
 /// Linux's `vm.dirty_*` settings. A size, when not zero, replaces its ratio.
