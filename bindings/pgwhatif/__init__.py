@@ -11,7 +11,17 @@ from ._capture import capture
 from ._core import version as __version__
 from ._errors import InputError
 from ._import import Imported, fio_job, import_files, snapshot_sql
-from ._planning import Advice, Forecast, MaxRate, Plan, advise, forecast, max_rate, plan
+from ._planning import (
+    Advice,
+    Forecast,
+    MaxRate,
+    Plan,
+    advise,
+    advise_autovacuum,
+    forecast,
+    max_rate,
+    plan,
+)
 from ._result import Result
 from ._scenario import Scenario, catalog, load
 from ._simulation import compare, estimate, simulate, simulate_all
@@ -30,6 +40,7 @@ __all__ = [
     "Scenario",
     "__version__",
     "advise",
+    "advise_autovacuum",
     "calibrate",
     "capture",
     "catalog",

@@ -135,7 +135,7 @@ class Forecast(_Answer):
 
 
 class Advice(_Answer):
-    """The outcome of `advise`."""
+    """The outcome of `advise` or `advise_autovacuum`."""
 
     __module__ = "pgwhatif"
 
@@ -146,8 +146,21 @@ class Advice(_Answer):
 
     @property
     def changes(self) -> pd.DataFrame:
-        """Most helpful first. `margin` is the gain in capacity, and `note` names any risk."""
-        return _frame(self._tree["changes"])
+        """Most helpful first. `margin` is the gain in capacity or speed, and `note` any risk."""
+        rows = self._tree["changes"]
+        if self._tree["about"] != "job":
+            return _frame(rows)
+        return _frame(rows).assign(elapsed_s=[row["elapsed_s"] for row in rows])
+
+    @property
+    def scenarios(self) -> list[Scenario]:
+        """The scenario with each of those changes."""
+        return [self._scenario.replace(row["changes"]) for row in self._tree["changes"]]
+
+    @property
+    def statements(self) -> list[str]:
+        """SQL that makes the change that autovacuum needs."""
+        return list(self._tree["statements"])
 
 
 def _time(name: str, time: Time | None) -> str | None:
@@ -235,6 +248,17 @@ def forecast(
 
 
 def advise(scenario: Scenario, *, threads: int = 0, progress: Progress = True) -> Advice:
-    """Find which single change raises the scenario's sustained capacity most."""
+    """Find which single change raises the scenario's sustained capacity most, or shortens its job."""
     with reporter(progress, "trying changes") as report:
         return Advice(scenario, *_core.advise(native_of(scenario), threads, report))
+
+
+def advise_autovacuum(
+    scenario: Scenario, tps: float | None = None, *, threads: int = 0, progress: Progress = True
+) -> Advice:
+    """Find the smallest change of settings with which autovacuum keeps up at `tps`.
+
+    The default is the scenario's own rate.
+    """
+    with reporter(progress, "trying settings") as report:
+        return Advice(scenario, *_core.advise_autovacuum(native_of(scenario), tps, threads, report))

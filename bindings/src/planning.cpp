@@ -59,6 +59,12 @@ void bind_planning(py::module_& module) {
       return forecast(scenario, targets_of(targets), {data, traffic, months}, control);
     });
   });
+  module.def("advise_autovacuum", [](const Scenario& scenario, std::optional<double> tps,
+                                     int threads, const py::function& progress) {
+    return answer(threads, progress, [&](const StudyControl& control) {
+      return advise_autovacuum(scenario, tps, control);
+    });
+  });
   module.def("advise", [](const Scenario& scenario, int threads, const py::function& progress) {
     return answer(threads, progress,
                   [&](const StudyControl& control) { return advise(scenario, control); });

@@ -55,6 +55,10 @@ ExitStatus run_plan(const Invocation& invocation) {
   };
   const std::string targets = "tps headroom p99 vacuum recovery-point recovery-time ";
 
+  if (invocation.has("advise") && invocation.has("vacuum")) {
+    allow_only(invocation, "--advise --vacuum", "advise vacuum tps");
+    return report(advise_autovacuum(scenario, invocation.number("tps"), control), true);
+  }
   if (invocation.has("advise")) {
     allow_only(invocation, "--advise", "advise");
     return report(advise(scenario, control), true);
@@ -109,7 +113,9 @@ Verb plan_verb() {
                   {"growth", "SHARE", "Find when growth of this much a month breaks the targets."},
                   {"traffic-growth", "SHARE", "Growth of the rate, if not that of the data."},
                   {"months", "N", "How far to look ahead. Default: 60."},
-                  {"advise", "", "Find the single change that helps most."},
+                  {"advise", "",
+                   "Find the single change that helps TPS or the job most. With --vacuum: the "
+                   "settings that autovacuum needs."},
                   {"full-size", "", "Make no run in miniature."},
                   kSetOption,
                   kJsonOption,
@@ -117,7 +123,7 @@ Verb plan_verb() {
                   kMemoryOption},
       .examples = {"posette-gp3 --tps 5000 --p99 50ms --headroom 20%",
                    "my-server.toml --max-rate --p99 20ms", "my-server.toml --tps 800 --growth 4%",
-                   "posette-gp3 --advise"},
+                   "posette-gp3 --advise", "my-server.toml --advise --vacuum"},
       .run = run_plan,
   };
 }

@@ -32,8 +32,9 @@ struct Assessment {
   std::optional<double> p99_ms{};        ///< At the target rate.
   std::optional<double> recovery_point_s{};
   std::optional<double> recovery_time_s{};
-  std::string limit{};  ///< What binds at capacity.
-  std::string note{};   ///< The target that it misses, or what a change risks.
+  std::string limit{};                ///< What binds at capacity.
+  std::string note{};                 ///< The target that it misses, or what a change risks.
+  std::optional<double> elapsed_s{};  ///< Of a job. Its TPS and p99 are then those beside it.
 };
 
 /// Where to look. A name may end in "*"; an empty list stands for all that have a price.
@@ -84,6 +85,8 @@ struct Advice {
   std::vector<Assessment> changes{};    ///< Most helpful first.
   std::vector<std::string> warnings{};  ///< The texts of `notices`.
   std::vector<Notice> notices{};
+  std::string about = "capacity";         ///< Or "job", or "autovacuum".
+  std::vector<std::string> statements{};  ///< SQL that makes the change that autovacuum needs.
 };
 
 // All of these throw InputError and Cancelled.
@@ -99,8 +102,12 @@ MaxRate max_rate(const Scenario& scenario, Duration p99, const StudyControl& con
 Forecast forecast(const Scenario& scenario, const Targets& targets, const Growth& growth,
                   const StudyControl& control = {});
 
-/// Which single change raises the scenario's capacity most.
+/// Which single change raises the scenario's capacity most, or shortens the job that it times.
 Advice advise(const Scenario& scenario, const StudyControl& control = {});
+
+/// The smallest change of settings with which autovacuum keeps up, at `tps` or the scenario's rate.
+Advice advise_autovacuum(const Scenario& scenario, std::optional<double> tps = {},
+                         const StudyControl& control = {});
 
 std::string to_json(const Plan& plan);
 std::string to_json(const MaxRate& rate);

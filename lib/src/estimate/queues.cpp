@@ -128,6 +128,7 @@ class QueueModel {
       }
     }
     add_rounds(phase);
+    add_swings(phase);
     return phase;
   }
 
@@ -146,6 +147,19 @@ class QueueModel {
       TimeSplit& split = phase.by_type[type];
       const double hit = std::min(0.5, (split.reads + split.wal) / period_s);
       split.variance += hit * (1 - hit) * delay_s * delay_s;
+    }
+  }
+
+  /// While reads miss `wbt_latency`, the share of the device that writes get swings: a checkpoint's
+  /// sync and a full dirty limit let more of them through. WAL queues among them.
+  void add_swings(Phase& phase) const {
+    constexpr double kChosenSwingOfWrites = 0.7;
+    constexpr double kChosenSwingOfReads = 0.3;
+    const Duration target = scenario_.storage.data.wbt_latency;
+    if (target == Duration{} || phase.read_s < to_seconds(target) || !with_writeback_) return;
+    for (TimeSplit& split : phase.by_type) {
+      split.variance += std::pow(
+          kChosenSwingOfWrites * (split.writes + split.wal) + kChosenSwingOfReads * split.reads, 2);
     }
   }
 

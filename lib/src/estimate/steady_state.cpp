@@ -121,13 +121,16 @@ bool starves_writeback(const Server& server, const SteadyState& state) {
 }
 
 /// Dirty pages then stay at the level to which the kernel holds its writers.
-double time_held_back(const Scenario& scenario, const Traffic& traffic) {
+Throttling throttling_of(const Scenario& scenario, const SteadyState& state) {
+  const Traffic& traffic = state.traffic;
   const KernelOptions& kernel = scenario.host.kernel;
   const std::int64_t cache = nearest(traffic.page_cache_pages);
   const double setpoint =
       (3.0 * sim::dirty_threshold(kernel, cache) + sim::dirty_background_threshold(kernel, cache)) /
       4;
-  return setpoint / std::max(traffic.writeback.pages + traffic.paced.pages, 1.0);
+  // The background writer is left one write in flight on each volume.
+  return {setpoint / std::max(traffic.writeback.pages + traffic.paced.pages, 1.0),
+          scenario.storage.data.stripes / state.phases.quiet.read_s};
 }
 
 }  // namespace
@@ -201,7 +204,7 @@ SteadyState Server::at_rates(std::span<const double> by_group) const {
         {static_cast<double>(group.clients), to_seconds(group.think_time), given});
     state.tps.push_back(given > 0 ? given : kFirstGuess);
   }
-  double held_s = 0;
+  Throttling throttling;
   for (int round = 0; round < kMostRounds; ++round) {
     const std::vector<Updates> updates = updates_of(*this, state);
     state.work.clear();
@@ -215,7 +218,7 @@ SteadyState Server::at_rates(std::span<const double> by_group) const {
         scenario.start.table == TableStart::fresh && scenario.start.prior_updates == 0;
     state.traffic =
         traffic_of(scenario, database, state.work, rates,
-                   young ? state.traffic.cycle_s * kCyclesEstimated / 2 : HUGE_VAL, held_s);
+                   young ? state.traffic.cycle_s * kCyclesEstimated / 2 : HUGE_VAL, throttling);
     find_needs(*this, state, rates);
     state.phases =
         solve_queues_with_credits(scenario, devices, state.needs, state.groups, state.traffic);
@@ -228,8 +231,8 @@ SteadyState Server::at_rates(std::span<const double> by_group) const {
       state.tps[group] = found;
     }
     // Once begun, starving is kept up, or the rounds could alternate.
-    const bool starts = held_s == 0 && round > 0 && starves_writeback(*this, state);
-    if (starts || held_s > 0) held_s = time_held_back(scenario, state.traffic);
+    const bool starts = throttling.held_s == 0 && round > 0 && starves_writeback(*this, state);
+    if (starts || throttling.held_s > 0) throttling = throttling_of(scenario, state);
     if (round > 0 && change < kSettled && !starts) break;
   }
   return state;

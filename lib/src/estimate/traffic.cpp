@@ -93,8 +93,9 @@ class TrafficModel {
     }
   }
 
-  Traffic solve(double history_s, double held_s) {
-    traffic_.held_s = held_s;
+  Traffic solve(double history_s, Throttling throttling) {
+    traffic_.held_s = throttling.held_s;
+    most_flushed_ = throttling.most_flushed;
     cut_into_stretches(history_s);
     fill_buffers();
     find_cycle();
@@ -300,9 +301,11 @@ class TrafficModel {
     traffic_.paced = merged([](const Stretch& each) { return each.checkpointed; },
                             [&](const Stretch& each) { return each.checkpointed * cycle_s; });
     // The background writer takes what it may, and starts the writeback of those pages itself.
+    const bool flushes = postgres_.bgwriter_flush_after.count > 0;
     const double cleaned = std::min(
-        traffic_.evictions, postgres_.bgwriter_lru_maxpages / to_seconds(postgres_.bgwriter_delay));
-    const double flushed = postgres_.bgwriter_flush_after.count > 0 ? cleaned : 0;
+        {traffic_.evictions, postgres_.bgwriter_lru_maxpages / to_seconds(postgres_.bgwriter_delay),
+         flushes ? most_flushed_ : HUGE_VAL});
+    const double flushed = flushes ? cleaned : 0;
     const double left = 1 - flushed / std::max(traffic_.evictions, 1e-12);
     traffic_.paced += Io{1, 1} * flushed;
     traffic_.evictions -= cleaned;
@@ -381,6 +384,7 @@ class TrafficModel {
   std::vector<std::size_t> first_stretch_;
   double new_pages_ = 0;  // In a second, as is the next.
   double record_bytes_ = 0;
+  double most_flushed_ = 0;
   double used_buffers_ = 0;
   Traffic traffic_;
 };
@@ -388,8 +392,8 @@ class TrafficModel {
 }  // namespace
 
 Traffic traffic_of(const Scenario& scenario, const Database& database, std::span<const Work> types,
-                   std::span<const double> rates, double history_s, double held_s) {
-  return TrafficModel(scenario, database, types, rates).solve(history_s, held_s);
+                   std::span<const double> rates, double history_s, Throttling throttling) {
+  return TrafficModel(scenario, database, types, rates).solve(history_s, throttling);
 }
 
 }  // namespace pgwhatif::estimation

@@ -1,6 +1,7 @@
 // From pages wanted to requests of a device: both caches, the checkpoint cycle and writeback.
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -42,8 +43,14 @@ struct Traffic {
   double burst_pages = 0;  ///< That writeback submits without a pause.
 };
 
+/// What reads that starve writeback do to it.
+struct Throttling {
+  double held_s = 0;               ///< As in Traffic.
+  double most_flushed = HUGE_VAL;  ///< In a second, by the background writer.
+};
+
 /// `rates` has the transactions a second of each type. Tables have been changed for `history_s`.
 Traffic traffic_of(const Scenario& scenario, const Database& database, std::span<const Work> types,
-                   std::span<const double> rates, double history_s, double held_s);
+                   std::span<const double> rates, double history_s, Throttling throttling);
 
 }  // namespace pgwhatif::estimation

@@ -200,7 +200,7 @@ Findings importers::gather(const std::vector<std::string>& files, const ImportOp
   if (!wal_sources.empty()) import_device(wal_sources, "storage.wal", findings);
   apply_overrides(findings);
   if (findings.capture) describe_machine(*findings.capture, findings);
-  fill_gaps(findings, std::ranges::any_of(sources, is_vacuum_log, &Source::text));
+  fill_gaps(findings, std::ranges::any_of(sources, has_usable_vacuum));
   import_kinds(kLogKinds, sources, findings);
   return findings;
 }

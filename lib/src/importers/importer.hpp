@@ -107,6 +107,7 @@ bool is_iostat(std::string_view text);
 void import_iostat(Sources sources, Findings& findings);
 
 bool is_vacuum_log(std::string_view text);
+bool has_usable_vacuum(const Source& source);
 void import_vacuum_logs(Sources sources, Findings& findings);
 
 bool is_checkpoint_log(std::string_view text);

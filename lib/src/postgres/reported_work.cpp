@@ -115,7 +115,12 @@ ReportedWork::Found ReportedWork::reveal_page(Buffer& buffer) {
   const int items = has_items ? dealt(work_.dead_items, work_.dead_item_pages, item_pages_) : 0;
   const bool changes =
       !has_items || dealt(layout_.pruned_item_pages, work_.dead_item_pages, item_pages_) > 0;
-  const int rows = changes ? dealt(work_.dead_rows, work_.changed_pages, changed_pages_) : 0;
+  // Rows beyond the items were HOT versions, which may lie on any page that changes.
+  const std::int64_t with_items =
+      layout_.pruned_item_pages > 0 ? std::min(work_.dead_rows, work_.dead_items) : 0;
+  const int rows =
+      (changes ? dealt(work_.dead_rows - with_items, work_.changed_pages, changed_pages_) : 0) +
+      (changes && has_items ? dealt(with_items, layout_.pruned_item_pages, pruned_pages_++) : 0);
   found.freezes = changes && dealt(work_.frozen_pages, work_.changed_pages, changed_pages_) > 0;
   item_pages_ += has_items ? 1 : 0;
   changed_pages_ += changes ? 1 : 0;
@@ -123,6 +128,11 @@ ReportedWork::Found ReportedWork::reveal_page(Buffer& buffer) {
 
   PageState& state = buffer.state;
   const int indexed = std::min(rows, items);
+  // Where the dead rows are many, few others are left.
+  const PageLayout& layout = table_.heap().fork().layout;
+  const auto capacity =
+      static_cast<int>(layout.usable_bytes / (layout.item_bytes + PageLayout::kPointerBytes));
+  state.live = std::min<int>(state.live, std::max(1, capacity - std::max(rows, items)));
   state.dead_indexed += indexed;
   state.dead_hot += rows - indexed;
   state.dead_pointers += items - indexed;
@@ -144,6 +154,7 @@ void ReportedWork::reveal_leaf(const IndexShape& index, Buffer& leaf) {
   PageState& state = leaf.state;
   const auto dead = static_cast<int>(std::min<std::int64_t>(
       std::max<std::int64_t>(1, random_.round(entries / share)), state.live));
+  state.live -= dead;
   state.dead_indexed += dead;
   state.dead_since = 0;
   state.wear = std::max(state.wear, Wear::unsettled);

@@ -52,6 +52,7 @@ class ReportedWork {
   Cursor ahead_;
   Cursor revealed_;
   std::int64_t item_pages_ = 0;
+  std::int64_t pruned_pages_ = 0;  // Of those.
   std::int64_t changed_pages_ = 0;
   std::int64_t scanned_pages_ = 0;
   std::int64_t items_ = 0;

@@ -46,6 +46,25 @@ void collect_standbys(Cluster& cluster, Result& result) {
   }
 }
 
+/// The last of a job's WAL has the longest to wait, and reaches a standby after the job has ended.
+void add_lag_after_job(Run& run, Result& result) {
+  const Lsn end = run.host.wal().flushed();
+  const Time ended = run.engine.now();
+  const Time latest = ended + 100 * run.elapsed() + 1min;
+  std::deque<Standby>& standbys = run.topology->cluster.standbys;
+  const auto is_behind = [end](const Standby& standby) {
+    return standby.alive() && standby.replayed() < end;
+  };
+  while (std::ranges::any_of(standbys, is_behind) && run.engine.now() < latest) {
+    run.pacer().run(run.engine, run.engine.now() + 10ms, [] { return 0.999; });
+    for (std::size_t at = 0; at < standbys.size(); ++at) {
+      double& longest_ms = result.standbys[at].replay_lag_ms.max;
+      if (is_behind(standbys[at]))
+        longest_ms = std::fmax(longest_ms, to_milliseconds(run.engine.now() - ended));
+    }
+  }
+}
+
 ArchiveResult collect_archive(Run& run, const Result& result) {
   const Topology& topology = *run.topology;
   const ArchiveOptions& options = topology.store->options();
@@ -117,6 +136,7 @@ void collect_replication(Run& run, Result& result) {
     result.analytics = collect_analytics(run, result.elapsed_s);
   warn_of_replication(run, result);
   if (primary_loss(run.scenario) != nullptr) collect_failover(run, result);
+  if (run.job) add_lag_after_job(run, result);
 }
 
 }  // namespace pgwhatif::sim

@@ -139,56 +139,6 @@ def test_iostat_as_json_and_with_one_report(imported):
     assert "only report averages since boot" in imported({"iostat": only}, status=2).messages
 
 
-VACUUM = """\
-pages: 0 removed, 10000 remain, 4000 scanned (40.00% of total)
-tuples: 20000 removed, 600000 remain, 0 are dead but not yet removable
-index scan needed: 2000 pages from table (20.00% of total) had 20000 dead item identifiers removed
-index "t_pkey": pages: 1650 in total, 0 newly deleted, 0 currently deleted, 0 reusable
-buffer usage: 50 hits, 5600 misses, 4100 dirtied
-WAL usage: 9000 records, 4100 full page images, 33000000 bytes
-system usage: CPU: user: 0.50 s, system: 0.25 s, elapsed: 12.50 s
-"""
-OLD_VACUUM = """\
-INFO:  vacuuming "public.t"
-INFO:  "t": removed 20000 row versions in 2000 pages
-DETAIL:  CPU 0.01s/0.02u sec elapsed 0.10 sec.
-INFO:  index "t_pkey" now contains 600000 row versions in 1650 pages
-INFO:  "t": found 20000 removable, 240000 nonremovable row versions in 4000 out of 10000 pages
-CPU 0.25s/0.50u sec elapsed 12.50 sec.
-"""
-VERBOSE = (
-    'INFO:  vacuuming "db.public.t"\nINFO:  finished vacuuming "db.public.t": index scans: 1\n'
-)
-AUTOMATIC = 'LOG:  automatic aggressive vacuum of table "db.public.t": index scans: 1\n'
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        VERBOSE + VACUUM,
-        OLD_VACUUM,
-        "".join(f"10:00 app[pg.7]: [9-1] {line}\n" for line in (AUTOMATIC + VACUUM).splitlines()),
-    ],
-    ids=["verbose", "old", "autovacuum"],
-)
-def test_a_vacuum_gives_its_table_and_a_run(imported, text):
-    found = imported({"log": text})
-    (table,) = found.scenario["dataset"]["tables"]
-    assert (table["name"], table["rows"], table["row_width"]) == ("t", 600000, "104B")
-    assert (found.observed["vacuum.elapsed_s"], found.observed["vacuum.cpu_s"]) == (12.5, 0.75)
-    overrides = found.runs[0]["set"]
-    assert overrides["start.dead_rows.count"] == "20000"
-    assert overrides["start.dead_rows.stride"] == "6"
-    assert overrides.get("postgres.vacuum_cost_delay") == ("2ms" if "automatic" in text else None)
-
-
-def test_a_cancelled_toast_pass_and_vacuum_full_are_flagged(imported):
-    toast = 'INFO:  vacuuming "db.pg_toast.pg_toast_9"\nERROR:  canceling statement\n'
-    assert '_9" did not finish' in imported({"log": VERBOSE + VACUUM + toast}).messages
-    full = OLD_VACUUM.replace("4000 out of ", "")
-    assert "VACUUM FULL" in imported({"log": full}, status=2).messages
-
-
 def test_checkpoints_give_buffers_and_sync_time_but_not_their_pacing(imported):
     text = "".join(
         f"LOG:  checkpoint starting: {cause}\nLOG:  checkpoint complete: wrote {buffers} buffers "

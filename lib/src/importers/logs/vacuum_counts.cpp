@@ -106,7 +106,7 @@ class Inference {
     scanned_ = report_.scanned_pages.value_or(std::min(most, std::max(asked - later, item_pages_)));
     const double needed = std::max(scanned_ + later, 1.0);
     if (!named && passes > 0) leaves_ += std::max(0.0, misses - needed) / passes;
-    if (!named) indexes_[""] = leaves_;
+    if (!named) indexes_["all_indexes"] = leaves_;
     if (!report_.misses) return;
     found_.work.cached_share = significant(beyond_slack(1 - misses / needed), 3);
     found_.cached_pages = found_.work.cached_share * (scanned_ + (passes > 0 ? leaves_ : 0));
@@ -169,7 +169,9 @@ class Inference {
   void count_images() {
     if (!report_.images) return;
     const double images = *report_.images;
-    const double rewritten = std::min(changed_, std::max(frozen_, removed_));
+    const double rewritten = std::min(
+        changed_,
+        std::max(frozen_, std::min(item_pages_, removed_) + std::max(0.0, removed_ - items_)));
     const double certain =
         std::max(rewritten, report_.index_scans > 0 ? item_pages_ : 0) + changed_leaves_;
     const double optional = changed_ - rewritten;
@@ -179,7 +181,7 @@ class Inference {
 
     // An image leaves out the page's free space, of which pruning has just made more.
     const double fill = found_.table.fillfactor / 100.0;
-    const double kept = 1 - std::min(1.0, items_ * report_.pages / std::max(changed_, 1.0) /
+    const double kept = 1 - std::min(1.0, items_ * report_.pages / std::max(rewritten, 1.0) /
                                               (found_.table.rows + removed_));
     const double each = (report_.wal_bytes.value_or(0) -
                          sim::wal_size::kVisible * report_.wal_records.value_or(0)) /

@@ -219,6 +219,11 @@ bool is_vacuum_log(std::string_view text) {
          (contains(text, "automatic ") && contains(text, "index scans: "));
 }
 
+bool has_usable_vacuum(const Source& source) {
+  return is_vacuum_log(source.text) &&
+         std::ranges::count(read_vacuum_reports(source), "", flaw_of) > 0;
+}
+
 void import_vacuum_logs(Sources sources, Findings& findings) {
   const std::vector<VacuumReport> reports = usable_reports(sources, findings);
   if (reports.empty()) return;

@@ -125,6 +125,8 @@ WITH files AS MATERIALIZED (
 ), tables AS (
   SELECT to_jsonb(s) || to_jsonb(io) || files.file || jsonb_build_object(
     'relpages', c.relpages, 'relallvisible', c.relallvisible, 'unlogged', c.relpersistence = 'u',
+    'xid_age', CASE WHEN c.relkind <> 'p' THEN age(c.relfrozenxid) END,
+    'relallfrozen', to_jsonb(c) -> 'relallfrozen',
     'parent', (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid AND inhseqno = 1),
     'known_width', w.known, 'unknown_columns', w.unknown, 'indexes', indexes.list,
     'foreign_keys', foreign_keys.list, 'toast', toasts.item) AS item

@@ -50,6 +50,17 @@ TableAutovacuum autovacuum_options(const JsonNode& table) {
   return options;
 }
 
+/// A young table counts as frozen, since nothing in it is near being due. Partitions differ in age.
+void note_xid_age(TableOptions& table, const JsonNode& definition) {
+  constexpr double kChosenLeastAge = 1e7;
+  const double age = read_number(definition["xid_age"].text()).value_or(0);
+  if (age < kChosenLeastAge || table.partitions > 1) return;
+  table.xid_age = std::llround(std::min(age, 2.147e9));
+  const double pages = read_number(definition["relpages"].text()).value_or(0);
+  if (const auto frozen = read_number(definition["relallfrozen"].text()); frozen && pages > 0)
+    table.unfrozen_share = significant(std::clamp(1 - *frozen / pages, 0.0, 1.0), 3);
+}
+
 int percent_full(double used, double room) {
   return static_cast<int>(std::clamp(std::ceil(100 * used / room), 10.0, 100.0));
 }
@@ -202,6 +213,7 @@ ObservedTable size_table(TableCounts counts) {
                   .partitions = partitions_of(counts)},
       .counts = std::move(counts)};
   size_rows(table.options, table.counts);
+  note_xid_age(table.options, definition);
   for (const IndexCounts& index : table.counts.indexes) {
     table.options.indexes.push_back(size_index(index, table));
   }

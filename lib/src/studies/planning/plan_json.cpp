@@ -20,6 +20,7 @@ void fields(const Assessment& x, auto&& visit) {
   visit("name", x.name);
   visit("monthly_cost_usd", x.monthly_cost);
   visit("capacity_tps", x.capacity_tps);
+  visit("elapsed_s", x.elapsed_s);
   visit("margin", x.margin);
   visit("p99_ms", x.p99_ms);
   visit("recovery_point_s", x.recovery_point_s);
@@ -57,7 +58,9 @@ void fields(const Forecast& x, auto&& visit) {
 }
 
 void fields(const Advice& x, auto&& visit) {
+  visit("about", x.about);
   visit("summary", x.summary);
+  visit("statements", x.statements);
   visit("baseline", x.baseline);
   visit("changes", x.changes);
   visit("warnings", x.warnings);

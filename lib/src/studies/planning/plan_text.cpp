@@ -22,7 +22,7 @@ std::string margin_of(const Assessment& row) {
   return row.margin ? fmt::format("{:+}%", std::lround(100 * *row.margin)) : "";
 }
 
-std::string p99_of(const Assessment& row) { return row.p99_ms ? format_ms(*row.p99_ms) : ""; }
+std::string p99_of(const Assessment& row) { return row.p99_ms ? format_wait(*row.p99_ms) : ""; }
 
 std::string with_note(std::string text, const Assessment& row) {
   if (row.recovery_time_s) {
@@ -99,6 +99,28 @@ std::string as_options(const Overrides& changes) {
   return text;
 }
 
+std::string job_changes(const Advice& advice) {
+  TextTable table(
+      {"Change", ">Time", advice.baseline.p99_ms ? ">p99" : ">", ">$/month", "Binding limit"});
+  const auto add = [&](const Assessment& row) {
+    table.add({row.name, format_seconds(row.elapsed_s.value_or(0)), p99_of(row), cost_of(row),
+               with_note(row.limit, row)});
+  };
+  add(advice.baseline);
+  std::ranges::for_each(advice.changes, add);
+  return table.render(2);
+}
+
+std::string autovacuum_changes(const Advice& advice) {
+  std::string statements;
+  for (const std::string& statement : advice.statements)
+    statements += "  " + printable(statement) + "\n";
+  TextTable table({"Tried", ">p99", ""});
+  table.add({advice.baseline.name, p99_of(advice.baseline), advice.baseline.note});
+  for (const Assessment& row : advice.changes) table.add({row.name, p99_of(row), row.note});
+  return (statements.empty() ? "" : statements + "\n") + table.render(2);
+}
+
 }  // namespace
 
 std::string to_text(const Plan& plan) {
@@ -156,6 +178,8 @@ std::string to_text(const Forecast& forecast) {
 }
 
 std::string to_text(const Advice& advice) {
+  if (advice.about == "job") return wrap(advice.summary) + "\n" + job_changes(advice);
+  if (advice.about == "autovacuum") return wrap(advice.summary) + "\n" + autovacuum_changes(advice);
   TextTable table({"Change", ">TPS", ">Gain", ">$/month", "Binding limit"});
   const auto add = [&](const Assessment& row) {
     table.add({row.name, format_number(row.capacity_tps), margin_of(row), cost_of(row),
