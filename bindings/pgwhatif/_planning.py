@@ -248,7 +248,7 @@ def forecast(
 
 
 def advise(scenario: Scenario, *, threads: int = 0, progress: Progress = True) -> Advice:
-    """Find which single change raises the scenario's sustained capacity most, or shortens its job."""
+    """Find which single change most raises the sustained capacity, or shortens the timed job."""
     with reporter(progress, "trying changes") as report:
         return Advice(scenario, *_core.advise(native_of(scenario), threads, report))
 

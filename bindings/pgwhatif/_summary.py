@@ -14,7 +14,13 @@ if TYPE_CHECKING:
     from ._result import Result
     from ._scenario import Scenario
 
-_JOB_NAMES = {"vacuum": "VACUUM", "decode": "Decoding the backlog", "create_index": "The index build", "backfill": "The backfill", "rewrite": "The rewrite"}
+_JOB_NAMES = {
+    "vacuum": "VACUUM",
+    "decode": "Decoding the backlog",
+    "create_index": "The index build",
+    "backfill": "The backfill",
+    "rewrite": "The rewrite",
+}
 _MOST_KEYS_IN_A_LABEL = 2
 
 
@@ -120,7 +126,9 @@ def beside_the_headline(result: Result) -> dict[str, str]:
     if result.wraparound:
         facts["Wraparound"] = result.wraparound["summary"]
     if impact := result.job_impact:
-        before, during = (format_number(impact[f"p99_{when}_ms"] or math.nan) for when in ("before", "during"))
+        before, during = (
+            format_number(impact[f"p99_{when}_ms"] or math.nan) for when in ("before", "during")
+        )
         facts["Application"] = f"p99 {before} ms before the job, and {during} ms during it"
     if estimate := result.estimate:
         facts["Estimate"] = f"Not simulated: within {estimate['error']:.0%} nine times in ten"

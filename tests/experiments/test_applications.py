@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from accuracy import jobs
 from measuring.application import read_application
 from measuring.captures import capturing, own_commits_per_second, prepare_capture
 from measuring.cluster import Cluster
@@ -26,6 +27,13 @@ def test_plan_repeats_every_stored_case():
         for key in stored.keys() - {"host", "rate"}:
             assert setup[key] == stored[key], (name, key)
         assert ("rate" in stored) == ("rate_from" in setup), name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("job", jobs.stored_jobs(), ids=lambda job: job.name)
+def test_a_job_takes_about_as_long_as_it_did(job):
+    bound = 0.15 if job.group == "development" else 0.25
+    assert jobs.error_of(jobs.predict_job(job, seeds=1).seconds) < bound
 
 
 @pytest.mark.parametrize(

@@ -68,4 +68,6 @@ def test_a_real_report_is_reproduced(load, pgwhatif, tmp_path, before, options):
     counts = [each for each in residuals if not each["metric"].endswith("_s")]
     assert len(counts) >= 5
     for each in counts:
-        assert each["simulated"] == pytest.approx(each["observed"], rel=0.2), each["metric"]
+        # A report does not say how full the imaged pages were.
+        slack = 0.3 if each["metric"] == "vacuum.wal_bytes" else 0.2
+        assert each["simulated"] == pytest.approx(each["observed"], rel=slack), each["metric"]

@@ -78,5 +78,5 @@ def test_a_table_that_overrides_the_server_is_reset_by_its_quoted_name(churning)
 
 
 def test_autovacuum_needs_a_rate(server):
-    with pytest.raises(pg.InputError, match="workload.rate"):
+    with pytest.raises(pg.InputError, match="give the rate"):
         pg.advise_autovacuum(server, progress=False)

@@ -65,4 +65,5 @@ def measure_job(
         measured, text = observation.observe(command, cluster, disks)
         wal = cluster.sql(database, f"select pg_current_wal_insert_lsn() - '{first}'")
     figures = {key: measured[key] for key in ("elapsed_s", "host_cpu_s")}
-    return figures | {"wal_bytes": int(wal), "disk": measured["data_disk"]} | clients, {".txt": text}
+    figures |= {"wal_bytes": int(wal), "disk": measured["data_disk"]}
+    return figures | clients, {".txt": text}

@@ -154,7 +154,8 @@ void ReportedWork::reveal_leaf(const IndexShape& index, Buffer& leaf) {
   PageState& state = leaf.state;
   const auto dead = static_cast<int>(std::min<std::int64_t>(
       std::max<std::int64_t>(1, random_.round(entries / share)), state.live));
-  state.live -= dead;
+  // A leaf that is emptied costs a whole image too: that of its neighbour, when it is unlinked.
+  if (dead < state.live) state.live -= dead;
   state.dead_indexed += dead;
   state.dead_since = 0;
   state.wear = std::max(state.wear, Wear::unsettled);

@@ -133,6 +133,10 @@ class Inference {
           leaves_hit(pages, items_ * std::min(1.0, pages * kNarrowEntriesOnALeaf / rows));
       fewest_leaves += pages * std::min(1.0, items_ / rows);
     }
+    // Rows that died side by side may well be neighbours in the indexes too.
+    if (report_.images && 2 * items_ * report_.pages > item_pages_ * rows)
+      changed_leaves_ =
+          std::min(changed_leaves_, std::max(fewest_leaves, *report_.images - item_pages_));
     if (report_.dirtied) {
       explain_dirtied(*report_.dirtied, fewest, fewest_leaves);
     } else {

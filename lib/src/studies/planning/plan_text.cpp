@@ -115,9 +115,12 @@ std::string autovacuum_changes(const Advice& advice) {
   std::string statements;
   for (const std::string& statement : advice.statements)
     statements += "  " + printable(statement) + "\n";
-  TextTable table({"Tried", ">p99", ""});
-  table.add({advice.baseline.name, p99_of(advice.baseline), advice.baseline.note});
-  for (const Assessment& row : advice.changes) table.add({row.name, p99_of(row), row.note});
+  TextTable table({">p99", "Tried"});
+  const auto add = [&](const Assessment& row) {
+    table.add({p99_of(row), row.name + ": " + row.note});
+  };
+  add(advice.baseline);
+  std::ranges::for_each(advice.changes, add);
   return (statements.empty() ? "" : statements + "\n") + table.render(2);
 }
 
