@@ -221,22 +221,17 @@ void estimate_vacuum(Scenario scenario, const Database& database, const Devices&
   };
   const double age = age_at_start(scenario.vacuum, postgres, options);
   std::vector<Limit> limits = add_passes(order);
-  const VacuumResult throttled = vacuum;
-  const double share_before =
-      std::max(0.0, order.ages.failsafe - age) / (xids_per_s * vacuum.elapsed_s);
-  if (age > order.ages.failsafe || share_before < 1) {
+  const bool past = age > order.ages.failsafe;
+  const double before_s = past ? 0 : (order.ages.failsafe - age) / xids_per_s;
+  if (past || before_s < vacuum.elapsed_s) {
+    // Until the failsafe it goes at its first pace.
+    const double scanned = past ? 0 : std::min(1.0, before_s / vacuum.heap_scan_s);
     order.throttle.delay = {};
     order.index_cleanup = IndexCleanup::off;
     if (postgres.version >= 16) postgres.vacuum_buffer_usage_limit = {};
     vacuum = {.failsafe = true};
     limits = add_passes(order);
-    // Until the failsafe it went at its first pace.
-    const double scanned =
-        age > order.ages.failsafe
-            ? 0
-            : std::min(1.0, share_before * throttled.elapsed_s / throttled.heap_scan_s);
-    const double longer_s =
-        (scanned > 0 ? share_before * throttled.elapsed_s : 0) - scanned * vacuum.heap_scan_s;
+    const double longer_s = before_s - scanned * vacuum.heap_scan_s;
     for (double* time : {&vacuum.elapsed_s, &vacuum.heap_scan_s, &vacuum.cost_delay_s})
       *time += std::max(0.0, longer_s);
   }

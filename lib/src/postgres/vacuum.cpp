@@ -149,7 +149,7 @@ void Vacuum::scan_page(Backend& self, Buffer& buffer) {
     empty_ = {empty_.end == block ? empty_.first : block, block + 1};
   const bool loaded_unfrozen = block >= std::max(table_.unfrozen_from(), activity_.frozen_to);
   const bool old = loaded_unfrozen && block < old_to_ && state.wear != Wear::changed;
-  if (state.wear < Wear::unsettled && !old && !(state.wear == Wear::unfrozen && aggressive_)) {
+  if (state.wear < Wear::unsettled && !old && (state.wear != Wear::unfrozen || !aggressive_)) {
     ++self.usage.buffer_hits;  // The free space map.
     return;
   }
