@@ -42,14 +42,15 @@ def measured(pgwhatif, programs, server, samples, tmp_path_factory):
     scripts = [
         f"--file={samples}/shop/{name}" for name in ("buy.sql@3", "browse.sql@5", "ship.sql@2")
     ]
-    load = [programs / "pgbench", *server, "-U", "owner", "-nl", "-c4", "-T11", "-P1", *scripts]
+    load = [programs / "pgbench", *server, "-U", "owner", "-nl", "-c4", "-T27", "-P1", *scripts]
     with (
         (folder / "pgbench.txt").open("w") as output,
         subprocess.Popen([*load, "postgres"], cwd=folder, stdout=output, stderr=output) as pgbench,
     ):
         time.sleep(1.5)
         psql("watcher", "-f", "snapshot.sql", "-o", "before.json")
-        (folder / "iostat.txt").write_bytes(subprocess.check_output(["iostat", "-x", "1", "8"]))
+        # The count of commits lags by up to a second, which must be a small part of the window.
+        (folder / "iostat.txt").write_bytes(subprocess.check_output(["iostat", "-x", "1", "24"]))
         psql("watcher", "-f", "snapshot.sql", "-o", "after.json")
     assert pgbench.returncode == 0
     return folder
